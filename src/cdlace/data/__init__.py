@@ -1,0 +1,1 @@
+"""Images: files, public sets, contrast normalisation and noise."""

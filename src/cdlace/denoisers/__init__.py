@@ -1,0 +1,1 @@
+"""Denoisers of one grey image with a known noise level."""

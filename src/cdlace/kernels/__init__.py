@@ -1,0 +1,1 @@
+"""Inner loops, compiled by numba. They release the GIL and never start threads themselves."""

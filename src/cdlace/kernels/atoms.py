@@ -1,0 +1,122 @@
+"""Work that costs one filter's area per non-zero code: scatter, gather, coordinate descent.
+
+Images lie on a flat canvas, on which the atom of a code at `position` covers the pixels
+position + row·pitch + column. `atoms` is (filters, rows, columns padded to whole vectors), and
+`extents[k]` holds the rows and columns beyond which filter k is zero.
+"""
+
+import numpy as np
+
+from cdlace.arrays import Array
+from cdlace.kernels.jit import helper, kernel
+from cdlace.kernels.simd import LANES, fma, load, splat, store, total, zeros
+
+
+@helper
+def atom_dot(image: Array, pitch: int, position: int, atoms: Array, extents: Array, k: int) -> float:
+    """The inner product of `image` with filter k placed at `position`."""
+    _, height, width = atoms.shape
+    sums = zeros(LANES)
+    for column in range(0, extents[k, 1], LANES):
+        pixel, tap = position + column, k * height * width + column
+        for row in range(extents[k, 0]):
+            taps = load(sums, atoms, tap + row * width)
+            sums = fma(load(sums, image, pixel + row * pitch), taps, sums)
+    return total(sums)
+
+
+@kernel
+def correlate_at(
+    image: Array,
+    pitch: int,
+    position: Array,
+    channel: Array,
+    atoms: Array,
+    extents: Array,
+    out: Array,
+) -> None:
+    """out[i] = (Dᵀ image)[position[i], channel[i]]."""
+    for i in range(len(position)):
+        out[i] = atom_dot(image, pitch, position[i], atoms, extents, channel[i])
+
+
+@kernel
+def scatter(
+    image: Array,
+    pitch: int,
+    position: Array,
+    channel: Array,
+    value: Array,
+    atoms: Array,
+    extents: Array,
+) -> None:
+    """image += Σ_i value[i] · (filter channel[i] placed at position[i])."""
+    _, height, width = atoms.shape
+    zero = zeros(LANES)
+    for i in range(len(position)):
+        if value[i] == 0:
+            continue
+        k, scale = channel[i], splat(zero, value[i])
+        for column in range(0, extents[k, 1], LANES):
+            pixel, tap = position[i] + column, k * height * width + column
+            for row in range(extents[k, 0]):
+                at = pixel + row * pitch
+                taps = load(zero, atoms, tap + row * width)
+                store(image, at, fma(scale, taps, load(zero, image, at)))
+
+
+@kernel
+def gather(
+    image: Array, pitch: int, position: Array, channel: Array, value: Array, sums: Array
+) -> None:
+    """sums[channel[i]] += value[i] · (the patch of `image` at position[i]), for each i."""
+    _, height, width = sums.shape
+    zero = zeros(LANES)
+    for i in range(len(position)):
+        if value[i] == 0:
+            continue
+        scale = splat(zero, value[i])
+        for column in range(0, width, LANES):
+            pixel, tap = position[i] + column, channel[i] * height * width + column
+            for row in range(height):
+                at = tap + row * width
+                pixels = load(zero, image, pixel + row * pitch)
+                store(sums, at, fma(scale, pixels, load(zero, sums, at)))
+
+
+@kernel
+def descend(
+    residual: Array,
+    mask: Array,
+    pitch: int,
+    position: Array,
+    channel: Array,
+    value: Array,
+    threshold: Array,
+    curvature: Array,
+    atoms: Array,
+    extents: Array,
+    order: Array,
+) -> None:
+    """Minimise ½‖residual‖² + Σ threshold·|value| exactly in each listed code, in turn.
+
+    `residual` is zero outside `mask` and is kept up to date. `curvature` is each atom's squared
+    norm inside the mask.
+    """
+    _, height, width = atoms.shape
+    zero = zeros(LANES)
+    for i in order:
+        k = channel[i]
+        pull = atom_dot(residual, pitch, position[i], atoms, extents, k) + curvature[i] * value[i]
+        excess = abs(pull) - threshold[i]
+        new = np.copysign(excess / curvature[i], pull) if excess > 0 else np.float32(0)
+        if new == value[i]:
+            continue
+        scale = splat(zero, value[i] - new)
+        value[i] = new
+        for column in range(0, extents[k, 1], LANES):
+            pixel, tap = position[i] + column, k * height * width + column
+            for row in range(extents[k, 0]):
+                at = pixel + row * pitch
+                taps = load(zero, atoms, tap + row * width) * load(zero, mask, at)
+                store(residual, at, fma(scale, taps, load(zero, residual, at)))

@@ -1,0 +1,1 @@
+"""The convolutional sparse model, and its filter and code blocks."""

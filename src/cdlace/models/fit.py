@@ -1,0 +1,102 @@
+"""The data term ½‖R(y − P_B x)‖² of equation (3)."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse.linalg import LinearOperator, cg
+
+from cdlace.arrays import Array
+from cdlace.kernels.vectors import dot
+from cdlace.operators.canvas import Canvas
+from cdlace.operators.highpass import HighPass
+
+
+class Residual(NamedTuple):
+    """The misfit of a synthesised canvas x."""
+
+    error: Array  # e = y − P_B x, zero outside the observed pixels
+    weighted: Array  # RᵀRe, which is minus the gradient in x
+    value: float  # ½ eᵀRᵀRe
+
+
+class DataFit:
+    """The images to be explained. Without `highpass`, R = I: conventional CDL.
+
+    `masks` mark the observed pixels, which P_B keeps.
+    """
+
+    def __init__(
+        self,
+        images: Sequence[Array],
+        filter_size: int,
+        highpass: HighPass | None = None,
+        masks: Sequence[Array] | None = None,
+    ) -> None:
+        self.canvas = Canvas([image.shape for image in images], filter_size)
+        self.highpass = highpass
+        self.is_masked = masks is not None
+        self.mask = self.canvas.pack([1.0] * len(images) if masks is None else masks)
+        self.target = self.canvas.pack(images) * self.mask
+        self._by_shape: dict[tuple[int, ...], list[int]] = defaultdict(list)
+        for index, shape in enumerate(self.canvas.shapes):
+            self._by_shape[shape].append(index)
+        self._lowpass_guess: dict[int, Array] = {}
+
+    def largest_eigenvalue(self) -> float:
+        """λmax of RᵀR, or a bound on it."""
+        if self.highpass is None or self.is_masked:
+            return 1.0
+        return max(map(self.highpass.largest_eigenvalue, self._by_shape))
+
+    def residual(self, synthesis: Array) -> Residual:
+        error = self.target - synthesis
+        error *= self.mask
+        return self.weigh(error)
+
+    def weigh(self, error: Array) -> Residual:
+        weighted = error
+        if self.highpass is not None:
+            weighted = error - self.lowpass(error)
+            if self.is_masked:
+                weighted *= self.mask
+        return Residual(error, weighted, dot(error, weighted) / 2)
+
+    def lowpass(self, error: Array) -> Array:
+        """The low-pass part ρ that goes with `error`: equation (2), or zero for conventional CDL."""
+        lowpass = self.canvas.zeros()
+        if self.highpass is None:
+            return lowpass
+        errors, parts = self.canvas.images(error), self.canvas.images(lowpass)
+        if self.is_masked:
+            for index, mask in enumerate(self.canvas.images(self.mask)):
+                guess = self._lowpass_guess.get(index)
+                solved = _masked_lowpass(self.highpass, errors[index], mask, guess)
+                parts[index][...] = self._lowpass_guess[index] = solved
+            return lowpass
+        for group in self._by_shape.values():
+            smoothed = self.highpass.lowpass(np.stack([errors[index] for index in group]))
+            for index, part in zip(group, smoothed, strict=True):
+                parts[index][...] = part
+        return lowpass
+
+
+def _masked_lowpass(highpass: HighPass, error: Array, mask: Array, guess: Array | None) -> Array:
+    """Solve (diag(mask) + βCᵀC)ρ = error, which a mask stops the cosine basis diagonalising.
+
+    With P = mean(mask)·I + βCᵀC and ρ = P^(−½)v, the system in v is the identity plus a term that
+    is small at all but the lowest frequencies, so conjugate gradients need few steps.
+    """
+    shape, mean = error.shape, float(mask.mean())
+    roughness = highpass.roughness(shape)
+    gain, uneven = (mean + roughness) ** -0.5, mask - np.float64(mean)
+
+    def apply(vector: Array) -> Array:
+        lowpass = highpass.filter(vector.reshape(shape), gain)
+        return vector + highpass.filter(uneven * lowpass, gain).ravel()
+
+    system = LinearOperator((error.size, error.size), apply, dtype=float)
+    start = None if guess is None else highpass.filter(guess, 1 / gain).ravel()
+    solution, _ = cg(system, highpass.filter(error.astype(float), gain).ravel(), start, rtol=1e-7)
+    return highpass.filter(solution.reshape(shape), gain)

@@ -1,0 +1,1 @@
+"""Optimisation that knows nothing of images: FBPG-M and proximal maps."""
