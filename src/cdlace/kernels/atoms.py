@@ -9,7 +9,7 @@ import numpy as np
 
 from cdlace.arrays import Array
 from cdlace.kernels.jit import helper, kernel
-from cdlace.kernels.simd import LANES, fma, load, splat, store, total, zeros
+from cdlace.kernels.simd import LANES, Vector, fma, load, splat, store, total, zeros
 
 
 @helper
@@ -40,6 +40,23 @@ def correlate_at(
         out[i] = atom_dot(image, pitch, position[i], atoms, extents, channel[i])
 
 
+@helper
+def _add_atom(
+    image: Array,
+    pitch: int,
+    position: int,
+    scale: Vector,
+    taps: Array,
+    first: int,
+    width: int,
+    extent: tuple[int, int],
+) -> None:
+    for column in range(0, extent[1], LANES):
+        for row in range(extent[0]):
+            at, atom = position + column + row * pitch, first + column + row * width
+            store(image, at, fma(scale, load(scale, taps, atom), load(scale, image, at)))
+
+
 @kernel
 def scatter(
     image: Array,
@@ -52,17 +69,23 @@ def scatter(
 ) -> None:
     """image += Σ_i value[i] · (filter channel[i] placed at position[i])."""
     _, height, width = atoms.shape
-    zero = zeros(LANES)
+    zero, area = zeros(LANES), height * width
+    patch = np.zeros(area, np.float32)
     for i in range(len(position)):
-        if value[i] == 0:
-            continue
         k, scale = channel[i], splat(zero, value[i])
-        for column in range(0, extents[k, 1], LANES):
-            pixel, tap = position[i] + column, k * height * width + column
-            for row in range(extents[k, 0]):
-                at = pixel + row * pitch
-                taps = load(zero, atoms, tap + row * width)
-                store(image, at, fma(scale, taps, load(zero, image, at)))
+        continues = i + 1 < len(position) and position[i + 1] == position[i]
+        if not continues and (i == 0 or position[i - 1] != position[i]):
+            if value[i] != 0:
+                extent = (extents[k, 0], extents[k, 1])
+                _add_atom(image, pitch, position[i], scale, atoms, k * area, width, extent)
+            continue
+        # Stores to the canvas straddle cache lines, so codes that share a position go in as one.
+        for tap in range(0, extents[k, 0] * width, LANES):
+            store(patch, tap, fma(scale, load(zero, atoms, k * area + tap), load(zero, patch, tap)))
+        if not continues:
+            _add_atom(image, pitch, position[i], splat(zero, 1), patch, 0, width, (height, width))
+            for tap in range(0, area, LANES):
+                store(patch, tap, zero)
 
 
 @kernel

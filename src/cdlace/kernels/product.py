@@ -66,13 +66,9 @@ def window_product(
     `table` is a multiple of LANES.
     """
     column, width = 0, table.shape[1]
-    while HAS_WIDE_REGISTERS and width - column >= 64 and width - column != 80:
+    while HAS_WIDE_REGISTERS and width - column >= 64:
         _columns(zeros(64), source, corners, window, table, table_pitch, out, column)
         column += 64
-    # 80 columns go as 48 + 32, because six lone vectors can't keep the multipliers busy.
-    if HAS_WIDE_REGISTERS and width - column >= 48:
-        _columns(zeros(48), source, corners, window, table, table_pitch, out, column)
-        column += 48
     if HAS_WIDE_REGISTERS and width - column >= 32:
         _columns(zeros(32), source, corners, window, table, table_pitch, out, column)
         column += 32

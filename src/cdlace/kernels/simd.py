@@ -84,7 +84,7 @@ def _repeat(builder: Any, like: _VectorType, scalar: Any) -> Any:
 
 @intrinsic(prefer_literal=True)
 def zeros(typing: Any, lanes: Any) -> Any:
-    """A vector of zeros. `lanes` is a constant."""
+    """A vector of zeros. `lanes` is a constant power of two: LLVM handles other lengths badly."""
     vector = _VectorType(lanes.literal_value)
     return vector(lanes), lambda *_: ir.Constant(vector.llvm, None)
 

@@ -1,6 +1,7 @@
 """The code block: problem (20), which is also the denoiser (25) and weighted coding."""
 
 from collections.abc import Callable
+from threading import get_ident
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -64,6 +65,7 @@ class CodeBlock:
         self.previous = model.value
         self.screen: Screen | None = None
         self.positions_correlated = 0
+        self._lists: dict[int, Entries] = {}
         self._majorizer: tuple[FilterBank, Array] | None = None
         self._earlier_residual: tuple[FilterBank, Array] | None = None
 
@@ -127,12 +129,10 @@ class CodeBlock:
             if screen is not None:
                 both = (residual[start:], screen.residual[start:])
                 kernels.spend_slack(own_slack, *both, canvas.pitch, bank.size, norm, shift)
-            # Room for the worst case costs nothing: pages that are never written are never mapped.
             room = len(own_slack) * bank.count
             if best_only:
                 room = len(own_slack) + part.stop - part.start
-            kinds = (np.int32, np.int16, *[np.float32] * 4)
-            entries = Entries(*(np.empty(room, kind) for kind in kinds))
+            entries = self._scratch(room)
             length, worst, evaluated = kernels.survey(
                 residual,
                 canvas.pitch,
@@ -152,6 +152,18 @@ class CodeBlock:
         visited = parallel_map(visit, tasks)
         self.positions_correlated += sum(evaluated for _, evaluated in visited)
         return [result for result, _ in visited], Screen(slack, residual, bank.filters)
+
+    def _scratch(self, room: int) -> Entries:
+        """This thread's list. It is reused because mapping fresh pages costs more than filling them.
+
+        Room for the worst case costs nothing, since pages that are never written are never mapped.
+        """
+        entries = self._lists.get(get_ident())
+        if entries is None or len(entries.position) < room:
+            kinds = (np.int32, np.int16, *[np.float32] * 4)
+            entries = Entries(*(np.empty(room + room // 8, kind) for kind in kinds))
+            self._lists[get_ident()] = entries
+        return entries
 
 
 def _largest_norm(filters: Array) -> float:
