@@ -13,16 +13,19 @@ from cdlace.kernels.simd import LANES, Vector, fma, load, splat, store, total, z
 
 
 @helper
-def atom_dot(image: Array, pitch: int, position: int, atoms: Array, extents: Array, k: int) -> float:
+def atom_dot(
+    image: Array, pitch: int, position: int, atoms: Array, extents: Array, k: int
+) -> float:
     """The inner product of `image` with filter k placed at `position`."""
     _, height, width = atoms.shape
-    sums = zeros(LANES)
+    sums = others = zeros(LANES)
     for column in range(0, extents[k, 1], LANES):
         pixel, tap = position + column, k * height * width + column
         for row in range(extents[k, 0]):
+            # Two sums take turns, so that each addition needn't wait for the last.
             taps = load(sums, atoms, tap + row * width)
-            sums = fma(load(sums, image, pixel + row * pitch), taps, sums)
-    return total(sums)
+            sums, others = others, fma(load(sums, image, pixel + row * pitch), taps, sums)
+    return total(sums + others)
 
 
 @kernel
@@ -66,11 +69,11 @@ def scatter(
     value: Array,
     atoms: Array,
     extents: Array,
+    patch: Array,
 ) -> None:
-    """image += Σ_i value[i] · (filter channel[i] placed at position[i])."""
+    """image += Σ_i value[i] · (filter channel[i] placed at position[i]). `patch` is zeroed room."""
     _, height, width = atoms.shape
     zero, area = zeros(LANES), height * width
-    patch = np.zeros(area, np.float32)
     for i in range(len(position)):
         k, scale = channel[i], splat(zero, value[i])
         continues = i + 1 < len(position) and position[i + 1] == position[i]
@@ -111,6 +114,7 @@ def gather(
 def descend(
     residual: Array,
     mask: Array,
+    is_cut_off: Array,
     pitch: int,
     position: Array,
     channel: Array,
@@ -119,7 +123,7 @@ def descend(
     curvature: Array,
     atoms: Array,
     extents: Array,
-    order: Array,
+    backward: bool,
 ) -> None:
     """Minimise ½‖residual‖² + Σ threshold·|value| exactly in each listed code, in turn.
 
@@ -128,15 +132,21 @@ def descend(
     """
     _, height, width = atoms.shape
     zero = zeros(LANES)
-    for i in order:
+    for turn in range(len(position)):
+        i = len(position) - 1 - turn if backward else turn
         k = channel[i]
         pull = atom_dot(residual, pitch, position[i], atoms, extents, k) + curvature[i] * value[i]
         excess = abs(pull) - threshold[i]
-        new = np.copysign(excess / curvature[i], pull) if excess > 0 else np.float32(0)
+        moves = excess > 0 and curvature[i] > 0
+        new = np.copysign(excess / curvature[i], pull) if moves else np.float32(0)
         if new == value[i]:
             continue
         scale = splat(zero, value[i] - new)
         value[i] = new
+        if not is_cut_off[position[i]]:
+            extent = (extents[k, 0], extents[k, 1])
+            _add_atom(residual, pitch, position[i], scale, atoms, k * height * width, width, extent)
+            continue
         for column in range(0, extents[k, 1], LANES):
             pixel, tap = position[i] + column, k * height * width + column
             for row in range(extents[k, 0]):

@@ -4,12 +4,13 @@ import hashlib
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeAlias
 
 import numba
 import platformdirs
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+# numba checks the types of each call when it compiles it, far more exactly than annotations can.
+Function: TypeAlias = Callable[..., Any]
 
 
 def _cache_folder() -> str:

@@ -6,7 +6,7 @@ correlations lie below their thresholds, at least. A position with slack left is
 
 import numpy as np
 
-from cdlace.arrays import Array
+from cdlace.arrays import Array, Float
 from cdlace.kernels.atoms import atom_dot
 from cdlace.kernels.jit import helper, kernel
 from cdlace.kernels.product import window_product
@@ -68,7 +68,7 @@ def spend_slack(
 @helper
 def _entrants(
     dense: Array, row: int, thresholds: Array, limits: int, best_only: bool, found: Array
-) -> tuple[int, float, float]:
+) -> tuple[int, Float, Float]:
     """List the channels of dense[row] above their thresholds.
 
     Returns their number, the slack of the channels not listed, and max |correlation|/threshold.
@@ -85,7 +85,10 @@ def _entrants(
         return 0, -top, np.float32(0)
     bar = splat(zero, top * np.float32(0.999999) if best_only else np.float32(0))
     for k in range(0, width, LANES):
-        size, limit = magnitude(load(zero, dense, row * width + k)), load(zero, thresholds, limits + k)
+        size, limit = (
+            magnitude(load(zero, dense, row * width + k)),
+            load(zero, thresholds, limits + k),
+        )
         lanes = positive_lanes(size - limit - bar)
         if best_only:
             ratio = larger(size / limit, ratio)
@@ -111,7 +114,7 @@ def survey(
     old: tuple[Array, Array, Array, Array],
     new: tuple[Array, Array, Array, Array, Array, Array],
     dense: Array,
-) -> tuple[int, float, int]:
+) -> tuple[int, Float, int]:
     """List the `old` codes and the zero codes whose correlation exceeds their threshold.
 
     The strip is the len(slack) positions from `start`. `old` is (position, channel, value,

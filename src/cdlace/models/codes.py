@@ -77,11 +77,16 @@ class CodeBlock:
 
     def propose(self, majorizer: Array, extrapolation: Array) -> Step:
         model = self.model
-        weights, metric = extrapolation.astype(np.float32), majorizer.astype(np.float32)
+        weights = extrapolation.astype(np.float32)
+        # An all-zero filter has M = 0 and no gradient, so any positive M leaves its codes at zero.
+        metric = np.where(majorizer > 0, majorizer, majorizer.max()).astype(np.float32)
+        concavity = min(
+            self.concavity, float(metric.min()) / 2
+        )  # keeps the proximal problem convex
 
         def shrink(found: StripSurvey) -> tuple[list[Array], Array]:
             kept, sums = kernels.shrink(
-                tuple(found.entries), found.length, metric, weights, self.concavity, *found[3:]
+                tuple(found.entries), found.length, metric, weights, concavity, *found[3:]
             )
             return [array[:kept].copy() for array in found.entries[:4]], sums
 

@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.ndimage import maximum_filter
 from scipy.sparse.linalg import LinearOperator, cg
 
 from cdlace.arrays import Array
@@ -38,11 +40,24 @@ class DataFit:
         self.highpass = highpass
         self.is_masked = masks is not None
         self.mask = self.canvas.pack([1.0] * len(images) if masks is None else masks)
-        self.target = self.canvas.pack(images) * self.mask
+        # R removes a constant, so taking it out first changes nothing but float32's rounding.
+        observed = images if masks is None else [x[m != 0] for x, m in zip(images, masks, strict=True)]
+        self._means = [float(pixels.mean()) if highpass else 0.0 for pixels in observed]
+        self.target = self.canvas.zeros()
+        for view, image, mean in zip(self.canvas.images(self.target), images, self._means, strict=True):
+            view[...] = image - mean
+        self.target *= self.mask
         self._by_shape: dict[tuple[int, ...], list[int]] = defaultdict(list)
         for index, shape in enumerate(self.canvas.shapes):
             self._by_shape[shape].append(index)
         self._lowpass_guess: dict[int, Array] = {}
+
+    @cached_property
+    def is_cut_off(self) -> Array:
+        """For each position, whether an atom there may cover a pixel that is not observed."""
+        size = self.canvas.filter_size
+        grid = self.canvas.grid(self.mask) == 0
+        return maximum_filter(grid, size, mode="constant", cval=True, origin=-(size // 2)).ravel()
 
     def largest_eigenvalue(self) -> float:
         """λmax of RᵀR, or a bound on it."""
@@ -58,13 +73,17 @@ class DataFit:
     def weigh(self, error: Array) -> Residual:
         weighted = error
         if self.highpass is not None:
-            weighted = error - self.lowpass(error)
+            weighted = error - self._lowpass(error)
             if self.is_masked:
                 weighted *= self.mask
         return Residual(error, weighted, dot(error, weighted) / 2)
 
-    def lowpass(self, error: Array) -> Array:
-        """The low-pass part ρ that goes with `error`: equation (2), or zero for conventional CDL."""
+    def lowpass_parts(self, error: Array) -> list[Array]:
+        """Each image's ρ for this `error`: equation (2), or zero for conventional CDL."""
+        parts = self.canvas.images(self._lowpass(error))
+        return [part + np.float64(mean) for part, mean in zip(parts, self._means, strict=True)]
+
+    def _lowpass(self, error: Array) -> Array:
         lowpass = self.canvas.zeros()
         if self.highpass is None:
             return lowpass

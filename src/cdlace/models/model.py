@@ -1,6 +1,7 @@
 """The state that the filter block and the code block share."""
 
 from collections.abc import Sequence
+from copy import copy
 
 import numpy as np
 
@@ -16,10 +17,19 @@ class Model:
         self.fit = fit
         self.canvas = fit.canvas
         self.bank = FilterBank(filters, fit.canvas)
+        self._clear_codes()
+
+    def _clear_codes(self) -> None:
         self.support = Support.empty()
         self.value = np.empty(0, np.float32)
         self.penalty = 0.0
-        self.residual = fit.residual(fit.canvas.zeros())
+        self.residual = self.fit.residual(self.canvas.zeros())
+
+    def restarted(self) -> "Model":
+        """A model at zero codes that shares this one's data and filters."""
+        model = copy(self)
+        model._clear_codes()
+        return model
 
     @property
     def objective(self) -> float:
@@ -32,8 +42,8 @@ class Model:
 
     def reconstruction(self) -> Sequence[Array]:
         """P_B Σ d_k ⊛ z_k + ρ for each image."""
-        synthesis = self.bank.synthesize(self.support, self.value)
-        return self.canvas.images(synthesis + self.fit.lowpass(self.residual.error))
+        synthesis = self.canvas.images(self.bank.synthesize(self.support, self.value))
+        return list(map(np.add, synthesis, self.fit.lowpass_parts(self.residual.error)))
 
     def usage(self) -> Array:
         """‖z_k‖₁ for each filter."""

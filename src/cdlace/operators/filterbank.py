@@ -12,7 +12,8 @@ from cdlace.kernels.simd import aligned_zeros, whole_vectors
 from cdlace.operators.canvas import Canvas
 from cdlace.threads import parallel_map
 
-MAX_FILTERS = 2**15 - 1
+MAX_FILTERS = 4096
+MAX_FILTER_SIZE = 128
 # Multiplications per position and filter above which an FFT is the cheaper way to correlate.
 _FFT_BREAK_EVEN = 400
 
@@ -64,7 +65,8 @@ class FilterBank:
 
         def add_strip(strip: int) -> None:
             codes = (array[parts[strip]] for array in (*support, value))
-            atoms.scatter(image, self.canvas.pitch, *codes, self.atoms, self.extents)
+            patch = aligned_zeros(self.atoms[0].size)
+            atoms.scatter(image, self.canvas.pitch, *codes, self.atoms, self.extents, patch)
 
         self.canvas.write_strips(add_strip, len(parts))
         return image
@@ -75,7 +77,9 @@ class FilterBank:
 
         def fill(part: slice) -> None:
             where = (array[part] for array in support)
-            atoms.correlate_at(image, self.canvas.pitch, *where, self.atoms, self.extents, out[part])
+            atoms.correlate_at(
+                image, self.canvas.pitch, *where, self.atoms, self.extents, out[part]
+            )
 
         parallel_map(fill, self.canvas.split(support.position))
         return out
@@ -126,4 +130,4 @@ class FilterBank:
         count = len(value)
         length = max(16384, -(-count // 64))
         pieces = [slice(start, start + length) for start in range(0, max(count, 1), length)]
-        return np.sum(parallel_map(gather, pieces), axis=0, dtype=np.float64)
+        return np.array(parallel_map(gather, pieces), np.float64).sum(axis=0)

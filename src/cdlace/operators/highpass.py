@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 from scipy import fft
 
 from cdlace.arrays import Array
 from cdlace.threads import thread_count
+from cdlace.validation import check_choice, check_number
 
 Difference = Literal["gradient", "laplacian", "axial"]
 Boundary = Literal["reflective", "periodic"]
@@ -25,6 +26,12 @@ class HighPass:
     beta: float
     difference: Difference = "laplacian"
     boundary: Boundary = "reflective"
+
+    def __post_init__(self) -> None:
+        check_number("beta", self.beta)
+        check_choice("difference", self.difference, get_args(Difference))
+        check_choice("boundary", self.boundary, get_args(Boundary))
+        object.__setattr__(self, "beta", float(self.beta))
 
     def lowpass(self, images: Array) -> Array:
         """Equation (2) on the last two axes: ρ = (I + βCᵀC)⁻¹ e."""

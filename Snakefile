@@ -1,0 +1,39 @@
+"""Reproduces Chun and Fessler (CDL-ACE) and Carrera et al. (weighted coding). See README.md."""
+
+from pathlib import Path
+
+from snakemake.exceptions import WorkflowError
+
+from cdlace.study.code import reference as code
+from cdlace.study.plan import jobs
+from cdlace.study.plan.settings import load_settings, own_files
+
+ROOT = Path(workflow.basedir)
+try:
+    settings = load_settings(ROOT / "config.yaml", config)
+except ValueError as error:
+    raise WorkflowError(f"Invalid configuration. {error}") from None
+config["data_mirror"] = settings.data_mirror
+plan = jobs.Plan(settings)
+OUT, LOGS = plan.folder, f"{plan.folder}/logs"
+STEP = str(ROOT / "workflow/scripts/step.py")
+
+
+wildcard_constraints:
+    **dict.fromkeys(["role", "method", "snr", "sigma", "series", "name", "variation"], "[^/]+"),
+    batch=r"\d+-\d+",
+
+
+rule all:
+    input:
+        f"{OUT}/report.html",
+
+
+include: "workflow/rules/data.smk"
+include: "workflow/rules/training.smk"
+include: "workflow/rules/denoising.smk"
+include: "workflow/rules/weighting.smk"
+include: "workflow/rules/figures.smk"
+include: "workflow/rules/report.smk"
+include: "workflow/rules/sensitivity.smk"
+include: "workflow/rules/unrolled.smk"

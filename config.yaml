@@ -1,0 +1,133 @@
+# Settings of every study. Each layer overrides the one before it:
+#   1. the values below, 2. the study's entry under `studies`, 3. --configfile and --config.
+# Unknown keys and bad values stop the run before any job starts.
+
+study: bundled     # bundled, paper, quick, or a new name together with your own `data`
+data_mirror: null  # a folder that holds city/, bsd68/ and so on, to read in place of downloading
+
+# Each role takes a list of sources: a file or a folder, "public:SET", "public:SET/FILE", or
+# "bundled:NAME" (photographs inside scikit-image, which need no network).
+data:
+  train: ["bundled:training"]
+  test: ["bundled:motorcycle"]           # Table I. The paper does not name its test image.
+  weighting: ["bundled:motorcycle-256"]  # Fig. 3 of Carrera et al.
+  validation: ["bundled:validation"]     # all tuning happens here, on seeds of its own
+  crop: {}                               # a side by role, to keep only each image's central square
+
+# ---- Chun and Fessler: CDL-ACE. These are the published values, untuned. ----
+
+training:
+  filter_size: 11
+  table_filters: 200   # for Table I
+  figure_filters: 100  # for Fig. 2
+  max_iter: 3000
+  tol: 1.0e-5          # stopping rule (26)
+  seed: 0
+  alpha: {cdl: 1.0, cdl-ace: 0.4, cdl-raw: 0.4}  # cdl-raw is CDL without contrast normalisation
+  beta: 25.0
+  difference: laplacian  # the second-order difference C: laplacian or axial
+  boundary: reflective   # or periodic
+
+table1:
+  snr_db: [5, 10]
+  realizations: 50
+  batch: 25              # realizations a job. Whole batches run, so finished ones are always kept.
+  tv_weight: 0.8         # times σ
+  tv_max_iter: 200
+  cdl_alpha: 2.5         # α′ of (24) for CDL filters, times σ
+  cdl_beta: 10.0         # β′ likewise, with the first-order difference
+  ace_scale: 5.5         # CDL-ACE uses its training α and β times this, times σ
+  max_iter: 100
+  tol: {5: 2.5e-2, 10: 1.0e-3}  # by SNR; any other SNR takes the nearest one's
+
+# Variants of CDL-ACE that the paper did not run. Each has one parameter, tuned from this start.
+extended:
+  realizations: 4
+  batch: 4
+  starts: {retuned: 2.2, reciprocal: 2.0, oracle: 2.0, firm: 10.0}
+
+# BPG-M against FBPG-M with and without restart, on a smaller CDL-ACE problem.
+solvers: {n_images: 3, n_filters: 16, max_iter: 800, seeds: 3}
+
+# ---- Carrera et al.: weighted coding. The paper gives none of these values but the 50. ----
+
+weighting:
+  sigma: [10, 20, 30, 40, 50]  # on the 0 to 255 scale
+  wavelet: {name: db3, levels: 3}
+  solver:
+    beta: 5.0        # the first-order high-pass filter
+    tolerance: 0.01  # the optimality conditions hold to this share of σ
+    max_passes: 1000
+  # oracle-k1 is (8) as printed, with wavelets. Its codes are dense and slow to converge.
+  realizations: {wavelet: 50, cdl: 2, cdl-ace: 2, oracle-k1: 2}
+  batch: {wavelet: 25, cdl: 2, cdl-ace: 2, oracle-k1: 2}
+  starts:  # the centres of the grids for λ = lσ, λ = lσ² and φ at kσ
+    wavelet: {fixed: 1.8, reciprocal: 2.4, oracle: 2.4}
+    cdl: {fixed: 2.4, reciprocal: 5.0, oracle: 4.0}
+    cdl-ace: {fixed: 2.4, reciprocal: 5.0, oracle: 4.0}
+
+# Every tuned parameter gets the same search: a geometric grid, widened while its best is on an edge.
+search: {points: 3, ratio: 1.2, max_points: 16}
+
+# ---- Verdicts and the reproduction check ----
+
+# Each claim has an accepted range. It is reproduced if our 95% interval lies wholly inside that
+# range, not reproduced if wholly outside, and otherwise inconclusive. "A beats B" accepts any
+# positive difference. The rest accept the published value plus or minus these, or stay within them.
+claims:
+  margin_db: 0.15           # Table I's margins
+  reflective_db: 0.05       # half of the claimed 0.1 dB
+  gain_db: 0.2              # "an extra 0.5 dB"
+  agreement_db: 0.15        # the two weightings are "very similar"
+  gabor_score: 0.7          # the mean share of a filter's energy that a Gabor function explains
+  rounding_percent: 1.0e-4  # a rise of the objective that float32 rounding explains
+  settled_percent: 0.2      # change of the objective over a training's last 100 iterations
+  theory_ratio: 0.01
+  excess_mse_percent: 20.0
+
+# How far `check` lets a number move from results/reference. docs/reproduction.md has the basis.
+check: {db: 0.03, score: 0.03, percent: 0.5, ratio: 1.0e-5}
+
+# ---- Targets outside the default run. They need the public sets. ----
+
+sensitivity:
+  sets: {set12: ["public:set12"], bsd68: ["public:bsd68"]}
+  iterations: 1000   # of the denoiser (24), for PSNR against iteration
+  realizations: 3    # for each variation
+  variations:        # each changes one choice behind Table I
+    seed-1: {training: {seed: 1}}
+    seed-2: {training: {seed: 2}}
+    fruit: {train: ["public:fruit"]}
+    axial: {training: {difference: axial}}
+    periodic: {training: {boundary: periodic}}  # in CDL-ACE's training and in both denoisers
+    half-beta: {beta_factor: 0.5}               # reads (24) as having β′/2
+    swapped-filters: {swap_filters: true}       # each denoising model gets the other's filters
+
+unrolled:
+  images: ["public:train400"]
+  validation_every: 20  # every twentieth image is held out
+  device: cpu           # or cuda
+  recipe: {iterations: 30000, steps: 16, n_filters: 96, bfloat16: true}
+  ablation: {iterations: 1000, steps: 12, n_filters: 64, bfloat16: true}
+  sets: {set12: ["public:set12"], bsd68: ["public:bsd68"], colour: ["bundled:colour"]}
+  sigma: [15, 25, 50]
+  validation_sigma: [5, 15, 25, 50, 75]  # for choosing the default method
+
+studies:
+  bundled: {}
+  paper:
+    data:
+      train: ["public:city"]
+      test: ["public:bsd68/test011.png"]
+      weighting: ["bundled:motorcycle-256", "public:set12/01.png", "public:set12/02.png"]
+  quick:
+    data:
+      crop: {train: 48, test: 96, weighting: 64, validation: 40}
+    training: {filter_size: 7, table_filters: 32, figure_filters: 16, max_iter: 300}
+    table1: {realizations: 5, batch: 5}
+    extended: {realizations: 2, batch: 2}
+    solvers: {max_iter: 100, seeds: 2}
+    weighting:
+      sigma: [20, 40]
+      realizations: {wavelet: 5}
+      batch: {wavelet: 5}

@@ -1,0 +1,40 @@
+"""One iteration of gradient projection on the dual of total-variation denoising.
+
+A dual field is (2, rows + 1, columns + 1). Its first row and column are zero padding, and so are
+the differences that would cross the last row or column.
+"""
+
+import numpy as np
+
+from cdlace.arrays import Array
+from cdlace.kernels.jit import kernel
+
+
+@kernel
+def primal(noisy: Array, weight: float, dual: Array, image: Array) -> None:
+    """image = noisy − weight·∇ᵀdual, with its last row and column repeated once more."""
+    rows, columns = noisy.shape
+    scale = np.float32(weight)
+    for row in range(rows):
+        above, down, across = dual[0, row, 1:], dual[0, row + 1, 1:], dual[1, row + 1]
+        source, out = noisy[row], image[row]
+        for at in range(columns):
+            out[at] = source[at] + scale * (down[at] - above[at] + across[at + 1] - across[at])
+        out[columns] = out[columns - 1]
+    for at in range(columns + 1):
+        image[rows, at] = image[rows - 1, at]
+
+
+@kernel
+def project(image: Array, step: float, dual: Array, out: Array) -> None:
+    """out = dual + step·∇image, with each pixel's pair projected onto the unit disc."""
+    scale, one = np.float32(step), np.float32(1)
+    for row in range(len(image) - 1):
+        here, below = image[row], image[row + 1]
+        old_down, old_across = dual[0, row + 1, 1:], dual[1, row + 1, 1:]
+        new_down, new_across = out[0, row + 1, 1:], out[1, row + 1, 1:]
+        for at in range(len(here) - 1):
+            down = old_down[at] + scale * (below[at] - here[at])
+            across = old_across[at] + scale * (here[at + 1] - here[at])
+            shrink = one / np.sqrt(max(down * down + across * across, one))
+            new_down[at], new_across[at] = down * shrink, across * shrink

@@ -1,0 +1,68 @@
+"""One step of the unrolled denoiser on a strip of codes."""
+
+import numpy as np
+
+from cdlace.arrays import Array
+from cdlace.kernels.jit import helper, kernel
+from cdlace.kernels.product import window_product
+from cdlace.kernels.simd import LANES, Vector, fma, larger, load, magnitude, splat, store, zeros
+
+SIZE = 8  # the filters' side
+
+
+@helper
+def _clip(vector: Vector, limit: Vector) -> Vector:
+    zero = zeros(LANES)
+    return zero - larger(zero - larger(vector, zero - limit), zero - limit)
+
+
+@helper
+def _exp(x: Vector) -> Vector:
+    """exp(x) as the 64th power of a Taylor polynomial: exact enough wherever a sigmoid is not flat."""
+    small = _clip(x, splat(x, 20)) * splat(x, 1 / 64)
+    result = splat(x, 1 / 120)
+    for coefficient in (1 / 24, 1 / 6, 1 / 2, 1.0, 1.0):
+        result = fma(result, small, splat(x, coefficient))
+    for _ in range(6):
+        result = result * result
+    return result
+
+
+@kernel
+def unrolled_step(
+    residual: Array,
+    pitch: int,
+    corners: Array,
+    codes: Array,
+    layer: tuple[Array, Array, Array, Array],
+    synthesis: Array,
+    work: tuple[Array, Array, Array],
+) -> None:
+    """u = z + Aᵀr; z = S_t(u) with t = threshold/(1 + exp(G|u|)); synthesis += Bz.
+
+    `layer` is (A, G, threshold, B), laid out as tables for `window_product`.
+    """
+    analysis, gate, threshold, atoms = layer
+    product, sizes, patches = work
+    batch, width = product.shape
+    zero, row_zero, across = zeros(LANES), zeros(SIZE), (1, 0, width, 1)
+    starts = np.arange(batch) * width
+    for first in range(0, len(corners), batch):
+        here, z = corners[first : first + batch], codes[first : first + batch].reshape(-1)
+        rows = starts[: len(here)]
+        window_product(residual, here, (SIZE, pitch, SIZE, 1), analysis, SIZE, product)
+        for at in range(0, len(z), LANES):
+            u = load(zero, z, at) + load(zero, product, at)
+            store(z, at, u)
+            store(sizes, at, magnitude(u))
+        window_product(sizes, rows, across, gate, 0, product)
+        for start in rows:
+            for k in range(0, width, LANES):
+                u, odds = load(zero, z, start + k), _exp(load(zero, product, start + k))
+                limit = load(zero, threshold, k) / (splat(zero, 1) + odds)
+                store(z, start + k, u - _clip(u, limit))
+        window_product(z, rows, across, atoms, 0, patches)
+        for i in range(len(here)):
+            for row in range(SIZE):
+                at, taps = here[i] + row * pitch, load(row_zero, patches, (i * SIZE + row) * SIZE)
+                store(synthesis, at, load(row_zero, synthesis, at) + taps)

@@ -1,0 +1,37 @@
+"""Named images in one file, read and written one at a time."""
+
+import json
+import zipfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cdlace.arrays import Array
+
+
+def write_images(path: Path, images: Iterable[tuple[dict[str, Any], Array]]) -> None:
+    """Write (label, image) pairs, where a label is a small dictionary such as {"image": name}."""
+    labels = []
+    with zipfile.ZipFile(path, "w") as archive:
+        for index, (label, image) in enumerate(images):
+            with archive.open(f"{index}.npy", "w", force_zip64=True) as file:
+                np.save(file, image)
+            labels.append(label)
+        archive.writestr(zipfile.ZipInfo("labels.json"), json.dumps(labels))
+
+
+def read_labels(path: Path) -> list[dict[str, Any]]:
+    with zipfile.ZipFile(path) as archive:
+        return json.loads(archive.read("labels.json"))
+
+
+def read_images(path: Path) -> Iterator[tuple[dict[str, Any], Array]]:
+    with np.load(path) as archive:
+        for index, label in enumerate(read_labels(path)):
+            yield label, archive[str(index)]
+
+
+def images_by_name(path: Path) -> dict[str, Array]:
+    return {label["image"]: image for label, image in read_images(path)}

@@ -1,0 +1,172 @@
+"""What a valid configuration is. config.yaml explains each key."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, create_model
+
+
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list) else [value]
+
+
+def _distinct(values: list[Any]) -> list[Any]:
+    if len(set(values)) < len(values):
+        raise ValueError("a value is repeated")
+    return values
+
+
+def _not_boolean(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("expected a number, not true or false")
+    return value
+
+
+_NUMBER = BeforeValidator(_not_boolean)
+_LIST = (BeforeValidator(_listed), AfterValidator(_distinct), Field(min_length=1))
+Count = Annotated[int, _NUMBER, Field(ge=1)]
+Positive = Annotated[float, _NUMBER, Field(gt=0)]
+Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]
+Sources = Annotated[list[str], *_LIST]
+Levels = Annotated[list[Positive], *_LIST]
+Learned = Literal["cdl", "cdl-ace"]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
+
+
+def _numbers(name: str, keys: str) -> Any:
+    """A section of positive numbers."""
+    fields: dict[str, Any] = dict.fromkeys(keys.split(), (Positive, ...))
+    return create_model(name, __base__=Section, **fields)
+
+
+class Data(Section):
+    train: Sources
+    test: Sources
+    weighting: Sources
+    validation: Sources
+    crop: dict[Literal["train", "test", "weighting", "validation"], Count]
+
+
+class Training(Section):
+    filter_size: Annotated[Count, Field(ge=3, le=128)]
+    table_filters: Annotated[Count, Field(le=4096)]
+    figure_filters: Annotated[Count, Field(le=4096)]
+    max_iter: Count
+    tol: Annotated[float, Field(ge=0)]
+    seed: Annotated[int, Field(ge=0)]
+    alpha: dict[Learned | Literal["cdl-raw"], Positive]
+    beta: Positive
+    difference: Literal["laplacian", "axial"]
+    boundary: Literal["reflective", "periodic"]
+
+
+class Table1(Section):
+    snr_db: Annotated[list[Annotated[float, _NUMBER]], *_LIST]
+    realizations: Count
+    batch: Count
+    tv_weight: Positive
+    tv_max_iter: Count
+    cdl_alpha: Positive
+    cdl_beta: Positive
+    ace_scale: Positive
+    max_iter: Count
+    tol: dict[float, Positive]
+
+
+class Extended(Section):
+    realizations: Count
+    batch: Count
+    starts: dict[Literal["retuned", "reciprocal", "oracle", "firm"], Positive]
+
+
+class Solvers(Section):
+    n_images: Count
+    n_filters: Count
+    max_iter: Count
+    seeds: Count
+
+
+class Wavelet(Section):
+    name: Annotated[str, Field(pattern=r"^(haar|db[1-8]|sym[2-8]|coif[1-3])$")]
+    levels: Annotated[Count, Field(le=4)]
+
+
+class WeightedSolver(Section):
+    beta: Positive
+    tolerance: Positive
+    max_passes: Count
+
+
+class Weighting(Section):
+    sigma: Levels
+    wavelet: Wavelet
+    solver: WeightedSolver
+    realizations: dict[Learned | Literal["wavelet", "oracle-k1"], Count]
+    batch: dict[Learned | Literal["wavelet", "oracle-k1"], Count]
+    starts: dict[
+        Learned | Literal["wavelet"], dict[Literal["fixed", "reciprocal", "oracle"], Positive]
+    ]
+
+
+class Search(Section):
+    points: Count
+    ratio: Annotated[float, Field(gt=1)]
+    max_points: Count
+
+
+class Variation(Section):
+    training: dict[str, Any] = {}
+    train: Sources | None = None
+    beta_factor: Positive = 1.0
+    swap_filters: bool = False
+
+
+class Sensitivity(Section):
+    sets: dict[Name, Sources | None]
+    iterations: Count
+    realizations: Count
+    variations: dict[Name, Variation | None]
+
+
+class Recipe(Section):
+    iterations: Count
+    steps: Count
+    n_filters: Annotated[Count, Field(multiple_of=16)]
+    bfloat16: bool
+
+
+class Unrolled(Section):
+    images: Sources
+    validation_every: Annotated[Count, Field(ge=2)]
+    device: str
+    recipe: Recipe
+    ablation: Recipe
+    sets: dict[Name, Sources | None]
+    sigma: Levels
+    validation_sigma: Levels
+
+
+Claims: Any = _numbers(
+    "Claims",
+    "margin_db reflective_db gain_db agreement_db gabor_score rounding_percent settled_percent "
+    "theory_ratio excess_mse_percent",
+)
+Check: Any = _numbers("Check", "db score percent ratio")
+
+
+class Settings(Section):
+    study: Name
+    data_mirror: str | None
+    data: Data
+    training: Training
+    table1: Table1
+    extended: Extended
+    solvers: Solvers
+    weighting: Weighting
+    search: Search
+    claims: Claims
+    check: Check
+    sensitivity: Sensitivity
+    unrolled: Unrolled

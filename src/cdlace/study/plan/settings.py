@@ -1,0 +1,76 @@
+"""Layers the configuration and validates it before any job starts."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from cdlace.data.folders import image_files
+from cdlace.data.public import public_names
+from cdlace.study.plan.schema import Settings, Training
+
+BUNDLED_NAMES = ("training", "validation", "motorcycle", "motorcycle-256", "colour")
+
+
+def merged(base: Mapping[Any, Any], override: Mapping[Any, Any]) -> dict[Any, Any]:
+    result = dict(base)
+    for key, value in override.items():
+        both = isinstance(value, Mapping) and isinstance(result.get(key), Mapping)
+        result[key] = merged(result[key], value) if both else value
+    return result
+
+
+def load_settings(defaults: Path, user: Mapping[str, Any]) -> Settings:
+    """`defaults`, then the chosen study's entry in it, then the `user`'s values."""
+    base, user = yaml.safe_load(defaults.read_bytes()), dict(user)
+    studies = merged(base.pop("studies"), user.pop("studies", {}))
+    study = str(user.get("study", base["study"]))
+    if study in ("reference", "unrolled", "benchmark"):
+        raise ValueError(f"study: results/{study} has another use; choose another name")
+    if study not in studies and "data" not in user:
+        raise ValueError(
+            f"study: {study!r} is none of {', '.join(studies)}, and has no `data` of its own"
+        )
+    try:
+        settings = Settings(**merged(merged(base, studies.get(study) or {}), user))
+        for variation in filter(None, settings.sensitivity.variations.values()):
+            Training(**merged(settings.training.model_dump(), variation.training))
+    except ValidationError as error:
+        problems = (
+            ".".join(map(str, problem["loc"]))
+            + (": unknown key" if problem["type"] == "extra_forbidden" else f": {problem['msg']}")
+            for problem in error.errors()
+        )
+        raise ValueError("; ".join(problems)) from None
+    _check_data(settings)
+    return settings
+
+
+def own_files(sources: list[str]) -> list[Path]:
+    """The files behind the sources that are neither bundled nor public."""
+    own = (source for source in sources if not source.startswith(("bundled:", "public:")))
+    return [path for source in own for path in image_files(Path(source))]
+
+
+def _members(source: str) -> list[str]:
+    origin, _, selection = source.partition(":")
+    if origin == "bundled" and selection not in BUNDLED_NAMES:
+        raise ValueError(f"the bundled sets are {', '.join(BUNDLED_NAMES)}, not {selection!r}")
+    if origin in ("bundled", "public"):
+        return public_names(selection) if origin == "public" else [source]
+    return [str(path.resolve()) for path in own_files([source])]
+
+
+def _check_data(settings: Settings) -> None:
+    members = {}
+    for role in ("train", "test", "weighting", "validation"):
+        try:
+            members[role] = {m for source in getattr(settings.data, role) for m in _members(source)}
+        except ValueError as error:
+            raise ValueError(f"data.{role}: {error}") from None
+    if shared := members["validation"] & (members["test"] | members["weighting"]):
+        raise ValueError(
+            f"data.validation: {min(shared)} is also a test image, and can't be tuned on"
+        )

@@ -1,0 +1,111 @@
+"""The trained weights, and denoising with them on the package's own kernels."""
+
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+from scipy.ndimage import uniform_filter
+
+from cdlace.arrays import Array
+from cdlace.kernels.simd import LANES, aligned_zeros
+from cdlace.kernels.unrolled import SIZE, unrolled_step
+from cdlace.operators.canvas import Canvas
+from cdlace.storage import PathLike, load_archive, save_archive
+
+KIND, VERSION = "unrolled denoiser", 1
+STRIDE = 2
+LOWPASS_WINDOW = 15
+_BATCH = 48
+_WEIGHTS = ("analysis", "synthesis", "gate", "threshold")
+
+
+@dataclass(frozen=True, eq=False)
+class UnrolledDenoiser:
+    """T shrinkage steps with K filters of 8×8 at stride 2, each step with its own weights.
+
+    With ρ the local mean of the noisy image y, h = (y − ρ)/σ and z = 0 at first, step t is
+
+        u = z + A_tᵀ(h − B_(t−1) z),    z = S_w(u),    w = τ_t / (1 + exp(G_t |u|)),
+
+    and the estimate is ρ + σ·B_T z. G_t mixes the filters at one position, so a threshold falls
+    where the current estimate is strong, as in Carrera et al. The unrolling follows CSCNet (Simon
+    and Elad 2019) and CDLNet (Janjušević et al. 2022). The result is equivariant to the image's
+    scale and offset by construction.
+    """
+
+    analysis: Array  # A: (T, K, 8, 8)
+    synthesis: Array  # B: (T, K, 8, 8)
+    gate: Array  # G: (T, K, K)
+    threshold: Array  # τ: (T, K)
+    objective: Array = field(default_factory=lambda: np.empty(0))  # the loss at each training step
+    training: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        steps, count = self.threshold.shape
+        filters = (steps, count, SIZE, SIZE)
+        shapes = (self.analysis.shape, self.synthesis.shape, self.gate.shape)
+        if count % LANES or shapes != (filters, filters, (steps, count, count)):
+            raise ValueError(f"the weights' shapes {shapes} don't fit together")
+        if not all(np.isfinite(getattr(self, name)).all() for name in _WEIGHTS):
+            raise ValueError("the weights hold NaN or infinite values")
+
+    def save(self, path: PathLike) -> None:
+        arrays = {name: getattr(self, name) for name in (*_WEIGHTS, "objective")}
+        save_archive(path, KIND, VERSION, {"training": self.training}, arrays)
+
+    @classmethod
+    def load(cls, path: PathLike) -> "UnrolledDenoiser":
+        header, arrays = load_archive(path, KIND, VERSION)
+        try:
+            return cls(**header, **arrays)
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"{path} is damaged: {error}") from error
+
+    @cached_property
+    def _layers(self) -> list[tuple[Array, ...]]:
+        def aligned(array: Array) -> Array:
+            out = aligned_zeros(*array.shape)
+            out[...] = array
+            return out
+
+        steps, count = self.threshold.shape
+        analysis, atoms = (w.reshape(steps, count, -1) for w in (self.analysis, self.synthesis))
+        tables = (analysis.swapaxes(1, 2), self.gate.swapaxes(1, 2), self.threshold, atoms)
+        return [tuple(map(aligned, layer)) for layer in zip(*tables, strict=True)]
+
+    def __call__(self, noisy: Array, sigma: float) -> Array:
+        height, width = noisy.shape
+        even = np.pad(noisy, [(0, height % STRIDE), (0, width % STRIDE)], "reflect")
+        lowpass = uniform_filter(even, LOWPASS_WINDOW, float, "constant")
+        lowpass /= np.outer(*(_window_share(side) for side in even.shape))
+        canvas = Canvas([even.shape], SIZE - STRIDE + 1)
+        target, mask = canvas.pack([(even - lowpass) / sigma]), canvas.pack([1.0])
+        corners = canvas.grid(np.arange(canvas.positions))[::STRIDE, ::STRIDE].ravel()
+        codes, parts = aligned_zeros(len(corners), self.gate.shape[1]), canvas.split(corners)
+
+        def step(residual: Array, layer: Any, synthesis: Array, strip: int) -> None:
+            part, count = parts[strip], codes.shape[1]
+            work = tuple(aligned_zeros(*shape) for shape in _work_shapes(count))
+            unrolled_step(
+                residual, canvas.pitch, corners[part], codes[part], layer, synthesis, work
+            )
+
+        synthesis = canvas.zeros()
+        for layer in self._layers:
+            residual, synthesis = (target - synthesis) * mask, canvas.zeros()
+            canvas.write_strips(partial(step, residual, layer, synthesis), len(parts))
+        return (lowpass + sigma * canvas.images(synthesis)[0].astype(float))[:height, :width]
+
+
+def _work_shapes(count: int) -> list[tuple[int, ...]]:
+    return [(_BATCH, count), (_BATCH * count,), (_BATCH, SIZE**2)]
+
+
+def _window_share(side: int) -> Array:
+    """How much of each pixel's averaging window lies inside the image, along one axis."""
+    return uniform_filter(np.ones(side), LOWPASS_WINDOW, mode="constant")
+
+
+def denoise_unrolled(noisy: Array, sigma: float, weights: UnrolledDenoiser) -> Array:
+    return weights(noisy, sigma)

@@ -1,0 +1,73 @@
+"""The objective, its gradients and both majorizers against dense matrices."""
+
+import dense
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from support import as_dense, model_with, unit_filters
+
+from cdlace import HighPass
+from cdlace.models import majorizers
+from cdlace.models.codes import CodeBlock
+from cdlace.models.filters import FilterBlock
+
+
+def make_case(highpass, shape=(6, 7), count=3, density=0.3):
+    random = np.random.default_rng(2)
+    problem = dense.Problem(random.standard_normal((2, *shape)), 3, 0.0, highpass)
+    grid = (2, count, *problem.grid)
+    codes = random.standard_normal(grid) * (random.random(grid) < density)
+    filters = unit_filters(count, 3)
+    return problem, filters, codes, model_with(problem.images, filters, codes, highpass)
+
+
+@pytest.fixture(params=[None, HighPass(2.0)], ids=["cdl", "cdl-ace"])
+def case(request):
+    return make_case(request.param)
+
+
+def test_problem_1_minimised_over_rho_equals_problem_3():
+    problem, filters, codes, model = make_case(HighPass(2.0))
+    c = dense.transform_c((6, 7), "laplacian")
+    synthesis = codes.reshape(2, -1) @ (problem.truncate @ problem.q_gamma(filters)).T
+    errors = problem.images.reshape(2, -1) - synthesis
+    system = np.vstack([np.eye(42), np.sqrt(2.0) * c])
+    rho, squares, *_ = np.linalg.lstsq(system, np.vstack([errors.T, np.zeros((42, 2))]))
+    assert model.objective == pytest.approx(squares.sum() / 2, rel=1e-5)
+    assert model.objective == pytest.approx(problem.objective(filters, codes), rel=1e-5)
+    assert_allclose(np.reshape(model.reconstruction(), (2, -1)), synthesis + rho.T, atol=1e-5)
+
+
+def test_gradients_match_matrices_and_finite_differences(case):
+    problem, filters, codes, model = case
+    weighted = model.residual.weighted
+    by_filters = -model.bank.correlate_codes(weighted, model.support, model.value)
+    by_codes = -as_dense(model, model.bank.correlate(weighted))
+    assert_allclose(by_filters, problem.filter_gradient(filters, codes), atol=1e-4)
+    assert_allclose(by_codes, problem.code_gradient(filters, codes), atol=1e-5)
+    d, z = (1e-5 * np.random.default_rng(3).standard_normal(x.shape) for x in (filters, codes))
+    change = problem.objective(filters + d, codes + z) - problem.objective(filters - d, codes - z)
+    assert np.sum(by_filters * d) + np.sum(by_codes * z) == pytest.approx(change / 2, rel=1e-4)
+
+
+def test_filter_majorizer_is_lemma_31_and_dominates_the_hessian(case):
+    problem, _, codes, model = case
+    majorizer, psi = FilterBlock(model).majorizer(), problem.psi(codes)
+    assert_allclose(majorizer, problem.lemma_31(codes), rtol=1e-5)
+    assert np.linalg.eigvalsh(np.diag(majorizer.ravel()) - psi.T @ psi).min() >= 0
+
+
+def test_code_majorizer_is_lemma_32_and_dominates_the_hessian(case):
+    problem, filters, _, model = case
+    lemma, gamma = problem.lemma_32(filters), problem.gamma(filters)
+    majorizer = np.broadcast_to(CodeBlock(model, 1.0).majorizer()[:, None, None], lemma.shape)
+    assert_allclose(majorizer, lemma, rtol=1e-5)
+    assert np.linalg.eigvalsh(np.diag(majorizer.ravel()) - gamma.T @ gamma).min() >= 0
+
+
+@pytest.mark.parametrize("spectral", [False, True])
+@pytest.mark.parametrize(("shape", "count"), [((6, 7), 35), ((5, 4), 70), ((1, 2), 3)])
+def test_both_routes_to_lemma_31_hold_even_where_lags_wrap(monkeypatch, spectral, shape, count):
+    monkeypatch.setattr(majorizers, "_spectra_are_cheaper", lambda *_: spectral)
+    problem, _, codes, model = make_case(None, shape, count)
+    assert_allclose(FilterBlock(model).majorizer(), problem.lemma_31(codes), rtol=1e-4)

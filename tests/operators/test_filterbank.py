@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from scipy.signal import convolve2d, correlate2d
+from support import as_dense, model_with, unit_filters
+
+from cdlace.models.fit import DataFit
+from cdlace.operators.filterbank import FilterBank
+from cdlace.operators.wavelets import wavelet_filters
+
+
+@given(
+    shape=st.tuples(st.integers(1, 20), st.integers(1, 20)),
+    count=st.sampled_from([1, 3, 17, 40, 113]),
+    size=st.sampled_from([1, 2, 5, 11, 18]),
+    density=st.sampled_from([0.01, 0.5]),
+)
+def test_operators_are_scipys_convolutions_and_each_others_adjoints(shape, count, size, density):
+    random = np.random.default_rng(1)
+    images, filters = random.standard_normal((2, *shape)), unit_filters(count, size)
+    grid = (2, count, shape[0] + size - 1, shape[1] + size - 1)
+    codes = random.standard_normal(grid) * (random.random(grid) < density)
+    model = model_with(images, filters, codes)
+    bank, packed = model.bank, model.fit.target
+
+    synthesis = np.array(model.canvas.images(bank.synthesize(model.support, model.value)))
+    expected = [sum(map(convolve2d, z, filters, ["valid"] * count)) for z in codes]
+    assert_allclose(synthesis, expected, atol=2e-4)
+    correlation = bank.correlate(packed)
+    expected = [[correlate2d(image, taps) for taps in filters] for image in images]
+    assert_allclose(as_dense(model, correlation), expected, atol=1e-4)
+    assert_allclose(bank.correlate_by_fft(packed).T, correlation[:, :count], atol=1e-4)
+    assert_allclose(bank.correlate_at(packed, model.support), correlation[model.support], atol=1e-4)
+    inner = np.sum(synthesis * images)
+    assert np.sum(codes * as_dense(model, correlation)) == pytest.approx(inner, abs=2e-3)
+    adjoint = bank.correlate_codes(packed, model.support, model.value)
+    assert np.sum(filters * adjoint) == pytest.approx(inner, abs=2e-3)
+
+
+def test_images_of_mixed_sizes_do_not_leak_into_each_other():
+    images = [np.random.default_rng(n).standard_normal((n, 15 - n)) for n in (3, 9, 6)]
+    fit, filters = DataFit(images, 4), unit_filters(2, 4)
+    correlation = fit.canvas.grid(FilterBank(filters, fit.canvas).correlate(fit.target))
+    for image, top in zip(images, fit.canvas.tops, strict=False):
+        expected = correlate2d(image, filters[1])
+        rows = correlation[top : top + len(expected), :, 1]
+        assert_allclose(rows[:, : expected.shape[1]], expected, atol=1e-5)
+        assert not rows[:, expected.shape[1] :].any()
+
+
+def test_wavelets_are_a_tight_frame_of_unit_filters():
+    filters = wavelet_filters("db3", 3)
+    assert_allclose(np.linalg.norm(filters, axis=(1, 2)), 1)
+    scales = 4.0 ** -np.array([1, 1, 1, 2, 2, 2, 3, 3, 3, 3])
+    assert_allclose(np.einsum("k,kij", scales, np.abs(np.fft.fft2(filters, (64, 64))) ** 2), 1)

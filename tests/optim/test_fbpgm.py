@@ -1,0 +1,103 @@
+import dense
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from scipy.optimize import minimize_scalar
+from support import camera, codes_of, noisy, unit_filters
+
+from cdlace import HighPass
+from cdlace.kernels.strip import shrink
+from cdlace.learning.trainers import PaperTrainer
+from cdlace.models.fit import DataFit
+from cdlace.models.model import Model
+from cdlace.optim.fbpgm import FBPGM, Step
+from cdlace.optim.proximal import project_to_ball
+
+
+@pytest.mark.parametrize(
+    ("highpass", "momentum", "restart"),
+    [(None, True, True), (HighPass(2.0), True, True), (None, True, False), (None, False, True)],
+)
+def test_the_fast_path_follows_the_dense_iterates(highpass, momentum, restart):
+    images, filters = np.random.default_rng(4).standard_normal((2, 6, 7)), unit_filters(3, 3)
+    problem = dense.Problem(images, 3, 0.8, highpass)
+    model = Model(DataFit(list(images), 3, highpass), filters)
+    trainer = PaperTrainer(model, 0.8, 0.0, momentum, restart)
+    reference = dense.algorithm_1(problem, filters, momentum, restart)
+    for _ in range(60):
+        trainer.iterate()
+        filters, codes, restarts = next(reference)
+        assert_allclose(model.bank.filters, filters, atol=2e-4)
+        assert_allclose(codes_of(model), codes, atol=1e-3)
+        assert model.objective == pytest.approx(problem.objective(filters, codes), rel=1e-5)
+    assert trainer.solver.restarts == restarts
+    assert (restarts > 0) == (momentum and restart)
+
+
+def test_screening_skips_work_and_changes_no_iterate():
+    def run(screened):
+        model = Model(DataFit([noisy(camera(100), 0.02)] * 2, 5, HighPass(25)), unit_filters(20, 5))
+        trainer = PaperTrainer(model, 0.2, 0.0, True, True)
+        for _ in range(60):
+            trainer.codes.screen = trainer.codes.screen if screened else None
+            trainer.iterate()
+        return codes_of(model), trainer.codes.positions_correlated
+
+    (skipping, fewer), (full, every) = run(True), run(False)
+    assert_allclose(skipping, full, atol=2e-4)
+    assert fewer < every / 2
+
+
+class Scripted:
+    """A block whose objective and relative change are given in advance."""
+
+    def __init__(self, objective, change):
+        self.step = Step(0.0, 0.0, change**2, 1.0, lambda: objective)
+
+    def majorizer(self):
+        return np.ones(1)
+
+    def propose(self, majorizer, extrapolation):
+        return self.step
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "reason"),
+    [
+        ((11, 1), (10, 1), "objective"),
+        ((11, 1), (9, 1), None),
+        ((9, 1), (11, 1), None),
+        ((9, 1e-6), (8, 1e-6), "tolerance"),
+        ((9, 1e-6), (8, 1), None),
+    ],
+)
+def test_each_test_of_rule_26_needs_both_blocks(first, second, reason):
+    assert FBPGM([Scripted(*first), Scripted(*second)], 10.0, 1e-5).iterate() == reason
+
+
+@given(st.integers(0, 999), st.floats(0.05, 50))
+def test_newton_solves_equation_19(seed, scale):
+    random = np.random.default_rng(seed)
+    target, metric = (
+        scale * random.standard_normal((2, 3, 3)),
+        10 ** random.uniform(-2, 3, (2, 3, 3)),
+    )
+    expected = list(map(dense.project, target, metric))
+    assert_allclose(project_to_ball(target, metric), expected, atol=1e-7)
+
+
+@given(st.floats(-9, 9), st.sampled_from([0.0, 0.5, 1.5]))
+def test_the_shrink_kernel_is_the_proximal_map_of_its_penalty(correlation, concavity):
+    def penalty(z):
+        size = min(abs(z), 1 / concavity) if concavity else abs(z)
+        return size - concavity * size**2 / 2
+
+    floats = [np.array([value], np.float32) for value in (0, 0, correlation, 1)]
+    entries = (np.zeros(1, np.int32), np.zeros(1, np.int16), *floats)
+    metric, weights, slack = (np.array([value], np.float32) for value in (2, 0, 1))
+    _, sums = shrink(entries, 1, metric, weights, concavity, 0, slack)
+    best = minimize_scalar(lambda z: (z - correlation / 2) ** 2 + penalty(z), bounds=(-5, 5)).x
+    assert entries[2][0] == pytest.approx(best, abs=1e-4)
+    assert sums[-1] == pytest.approx(penalty(best), abs=1e-4)

@@ -1,0 +1,176 @@
+# Chun and Fessler: Table I, and our extension of it.
+
+SNRS = jobs.names(settings.table1.snr_db)
+BATCHES = jobs.batches(settings.table1.realizations, settings.table1.batch)
+# Pairing with Table I needs its realizations.
+SHARED = min(settings.extended.realizations, settings.table1.realizations)
+SHARED_BATCHES = jobs.batches(SHARED, settings.extended.batch)
+
+
+rule add_noise:
+    input:
+        images=f"{OUT}/data/test.npz",
+    output:
+        noisy=f"{OUT}/noisy/{{snr}}/{{batch}}.npz",
+    params:
+        step=code("study.trials:make_noisy"),
+        noise=lambda w: {"snr_db": float(w.snr)},
+        realizations=lambda w: jobs.in_batch(w.batch),
+    log:
+        f"{LOGS}/add_noise/{{snr}}db-{{batch}}.log",
+    threads: 1
+    resources:
+        mem_mb=500,
+        runtime=10,
+    script:
+        STEP
+
+
+rule denoise:
+    input:
+        noisy=rules.add_noise.output.noisy,
+        model=lambda w: plan.model_files(w.method),
+        after=ancient(rules.compile_kernels.output.done),
+    output:
+        estimates=f"{OUT}/denoised/{{snr}}/{{method}}/{{batch}}.npz",
+    params:
+        step=code("study.trials:denoise"),
+        method=lambda w: plan.method(w.method, w.snr),
+    log:
+        f"{LOGS}/denoise/{{method}}-{{snr}}db-{{batch}}.log",
+    threads: 1
+    priority: 1
+    resources:
+        mem_mb=1000,
+        runtime=60,
+    script:
+        STEP
+
+
+rule score:
+    input:
+        images=f"{OUT}/data/test.npz",
+        estimates=expand(rules.denoise.output.estimates, method=jobs.TABLE1_METHODS, allow_missing=True),
+    output:
+        rows=f"{OUT}/scores/{{snr}}/{{batch}}.csv",
+    params:
+        step=code("study.trials:score"),
+    log:
+        f"{LOGS}/score/{{snr}}db-{{batch}}.log",
+    threads: 1
+    resources:
+        mem_mb=500,
+        runtime=10,
+    script:
+        STEP
+
+
+rule table1:
+    input:
+        scores=expand(rules.score.output.rows, snr=SNRS, batch=BATCHES),
+    output:
+        table=report(plan.tables("table1"), category="Tables"),
+        rows=f"{OUT}/rows/table1.csv",
+    params:
+        step=code("study.tables:table1"),
+        realizations=settings.table1.realizations,
+        data=plan.note("train", "test"),
+    log:
+        f"{LOGS}/table1.log",
+    threads: 1
+    resources:
+        mem_mb=500,
+        runtime=10,
+    script:
+        STEP
+
+
+rule tune_variant:
+    input:
+        images=f"{OUT}/data/validation.npz",
+        model=lambda w: plan.model_files(w.method),
+        after=ancient(rules.compile_kernels.output.done),
+    output:
+        grid=f"{OUT}/tuning/variants/{{snr}}/{{method}}.csv",
+    params:
+        step=code("study.trials:tune"),
+        noise=lambda w: {"snr_db": float(w.snr)},
+        method=lambda w: plan.method(w.method, w.snr),
+        search=settings.search.model_dump(),
+    log:
+        f"{LOGS}/tune_variant/{{method}}-{{snr}}db.log",
+    threads: 1
+    priority: 1
+    resources:
+        mem_mb=1000,
+        runtime=30,
+    script:
+        STEP
+
+
+rule evaluate_variant:
+    input:
+        images=f"{OUT}/data/test.npz",
+        model=lambda w: plan.model_files(w.method),
+        grid=lambda w: [rules.tune_variant.output.grid] * (w.method in jobs.TUNED_VARIANTS),
+        after=ancient(rules.compile_kernels.output.done),
+    output:
+        rows=f"{OUT}/variants/{{snr}}/{{method}}/{{batch}}.csv",
+    params:
+        step=code("study.trials:evaluate"),
+        noise=lambda w: {"snr_db": float(w.snr)},
+        method=lambda w: plan.method(w.method, w.snr),
+        realizations=lambda w: jobs.in_batch(w.batch),
+    log:
+        f"{LOGS}/evaluate_variant/{{method}}-{{snr}}db-{{batch}}.log",
+    threads: 1
+    resources:
+        mem_mb=1000,
+        runtime=30,
+    script:
+        STEP
+
+
+rule extended_table:
+    input:
+        baseline=rules.table1.output.rows,
+        scores=expand(
+            rules.evaluate_variant.output.rows,
+            snr=SNRS,
+            method=jobs.EXTENDED_METHODS,
+            batch=SHARED_BATCHES,
+        ),
+    output:
+        table=report(plan.tables("table1_extended"), category="Tables"),
+        rows=f"{OUT}/rows/table1_extended.csv",
+    params:
+        step=code("study.tables:extended"),
+        realizations=SHARED,
+        data=plan.note("train", "validation", "test"),
+    log:
+        f"{LOGS}/extended_table.log",
+    threads: 1
+    resources:
+        mem_mb=500,
+        runtime=10,
+    script:
+        STEP
+
+
+rule extended_tuning_table:
+    input:
+        searches=expand(rules.tune_variant.output.grid, snr=SNRS, method=jobs.TUNED_VARIANTS),
+    output:
+        table=plan.tables("extended_tuning"),
+    params:
+        step=code("study.tables:grids"),
+        name="extended_tuning",
+        data=plan.note("train", "validation"),
+    log:
+        f"{LOGS}/extended_tuning_table.log",
+    threads: 1
+    resources:
+        mem_mb=500,
+        runtime=10,
+    script:
+        STEP

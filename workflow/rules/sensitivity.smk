@@ -1,0 +1,173 @@
+# How far Table I holds: the target `sensitivity`.
+
+SENSITIVITY = ["early_stopping", "image_sets", "variations"]
+SET_METHODS = ["wiener", "tv", *jobs.LEARNED, *jobs.installed("bm3d"), "unrolled"]
+VARIED = min(settings.sensitivity.realizations, settings.table1.realizations)
+
+
+rule trace_iterations:
+    input:
+        images=f"{OUT}/data/test.npz",
+        model=lambda w: plan.model_files(w.method),
+        after=ancient(rules.compile_kernels.output.done),
+    output:
+        rows=f"{OUT}/sensitivity/traces/{{snr}}/{{method}}.csv",
+    params:
+        step=code("study.early_stopping:trace"),
+        noise=lambda w: {"snr_db": float(w.snr)},
+        method=lambda w: plan.method(w.method, w.snr),
+        iterations=settings.sensitivity.iterations,
+    log:
+        f"{LOGS}/trace_iterations/{{method}}-{{snr}}db.log",
+    threads: 1
+    resources:
+        mem_mb=1000,
+        runtime=30,
+    script:
+        STEP
+
+
+rule early_stopping:
+    input:
+        traces=expand(rules.trace_iterations.output.rows, snr=SNRS, method=jobs.LEARNED),
+        baseline=rules.table1.output.rows,
+    output:
+        table=plan.tables("early_stopping"),
+        figure=plan.figures("early_stopping"),
+    params:
+        step=code("study.sensitivity:early_stopping"),
+        data=plan.note("train", "test"),
+    log:
+        f"{LOGS}/early_stopping.log",
+    threads: 1
+    resources:
+        mem_mb=500,
+        runtime=10,
+    script:
+        STEP
+
+
+rule evaluate_set:
+    input:
+        images=f"{OUT}/data/set.{{name}}.npz",
+        model=lambda w: plan.model_files(w.method),
+        after=ancient(rules.compile_kernels.output.done),
+    output:
+        rows=f"{OUT}/sensitivity/sets/{{name}}/{{snr}}/{{method}}.csv",
+    params:
+        step=code("study.trials:evaluate"),
+        noise=lambda w: {"snr_db": float(w.snr)},
+        method=lambda w: plan.method(w.method, w.snr),
+        realizations=[0],
+    log:
+        f"{LOGS}/evaluate_set/{{name}}-{{method}}-{{snr}}db.log",
+    threads: 1
+    resources:
+        mem_mb=1000,
+        runtime=60,
+    script:
+        STEP
+
+
+rule image_sets_table:
+    input:
+        scores=expand(rules.evaluate_set.output.rows, name=plan.sets, snr=SNRS, method=SET_METHODS),
+    output:
+        table=plan.tables("image_sets"),
+    params:
+        step=code("study.sensitivity:image_sets"),
+        data=plan.note("train", *(f"set.{name}" for name in plan.sets)),
+    log:
+        f"{LOGS}/image_sets_table.log",
+    threads: 1
+    resources:
+        mem_mb=500,
+        runtime=10,
+    script:
+        STEP
+
+
+rule evaluate_variation:
+    input:
+        images=f"{OUT}/data/test.npz",
+        model=lambda w: plan.model_files(w.method, w.variation),
+        after=ancient(rules.compile_kernels.output.done),
+    output:
+        rows=f"{OUT}/sensitivity/variations/{{variation}}/{{snr}}/{{method}}.csv",
+    params:
+        step=code("study.trials:evaluate"),
+        noise=lambda w: {"snr_db": float(w.snr)},
+        method=lambda w: plan.method(w.method, w.snr, w.variation),
+        realizations=list(range(VARIED)),
+    log:
+        f"{LOGS}/evaluate_variation/{{variation}}-{{method}}-{{snr}}db.log",
+    threads: 1
+    resources:
+        mem_mb=1000,
+        runtime=30,
+    script:
+        STEP
+
+
+rule variations_table:
+    input:
+        baseline=rules.table1.output.rows,
+        scores=expand(
+            rules.evaluate_variation.output.rows,
+            variation=plan.variations,
+            snr=SNRS,
+            method=jobs.LEARNED,
+        ),
+    output:
+        table=plan.tables("variations"),
+    params:
+        step=code("study.sensitivity:variations"),
+        realizations=VARIED,
+        data=plan.note("train", "test"),
+    log:
+        f"{LOGS}/variations_table.log",
+    threads: 1
+    resources:
+        mem_mb=500,
+        runtime=10,
+    script:
+        STEP
+
+
+rule sensitivity:
+    input:
+        tables=[plan.tables(name)[0] for name in SENSITIVITY],
+        figures=plan.figures("early_stopping")[:1],
+        images=expand(
+            rules.fetch.output.images, role=["train", "test", *(f"set.{n}" for n in plan.sets)]
+        ),
+    output:
+        page=f"{OUT}/sensitivity.html",
+    params:
+        step=code("study.report:write_report"),
+        config=settings.model_dump(include={"study", "data", "training", "table1", "sensitivity"}),
+        logs=LOGS,
+    log:
+        f"{LOGS}/sensitivity.log",
+    threads: 1
+    resources:
+        mem_mb=500,
+        runtime=10,
+    script:
+        STEP
+
+
+rule update_sensitivity_reference:
+    input:
+        files=[*(plan.tables(name)[0] for name in SENSITIVITY), plan.figures("early_stopping")[0]],
+    params:
+        step=code("study.check:copy_files"),
+        folder=REFERENCE,
+    log:
+        f"{LOGS}/update_sensitivity_reference.log",
+    threads: 1
+    resources:
+        mem_mb=500,
+        runtime=10,
+    script:
+        STEP

@@ -1,0 +1,13 @@
+"""Hands a job to the function in cdlace.study that its rule names."""
+
+from cdlace.study.runner import run_job
+
+job = snakemake  # noqa: F821
+run_job(
+    job.rule,
+    dict(job.input.items()),
+    dict(job.output.items()),
+    dict(job.params.items()),
+    job.log[0],
+    job.config["data_mirror"],
+)
