@@ -44,7 +44,8 @@ table1:
 extended:
   realizations: 4
   batch: 4
-  starts: {retuned: 2.2, reciprocal: 2.0, oracle: 2.0, firm: 10.0}
+  firm_concavity: 2.0  # κ of the penalty t|z| − κz²/2; its α′/σ is what is tuned
+  starts: {retuned: 2.2, reciprocal: 4.0, oracle: 2.4, firm: 2.2}
 
 # BPG-M against FBPG-M with and without restart, on a smaller CDL-ACE problem.
 solvers: {n_images: 3, n_filters: 16, max_iter: 800, seeds: 3}
@@ -56,8 +57,9 @@ weighting:
   wavelet: {name: db3, levels: 3}
   solver:
     beta: 5.0        # the first-order high-pass filter
-    tolerance: 0.01  # the optimality conditions hold to this share of σ
+    tolerance: 0.02  # the optimality conditions hold to this share of σ
     max_passes: 1000
+  early_passes: 4    # the row oracle-early stops here, to show what converging costs that scheme
   # oracle-k1 is (8) as printed, with wavelets. Its codes are dense and slow to converge.
   realizations: {wavelet: 50, cdl: 2, cdl-ace: 2, oracle-k1: 2}
   batch: {wavelet: 25, cdl: 2, cdl-ace: 2, oracle-k1: 2}

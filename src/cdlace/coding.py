@@ -92,7 +92,7 @@ def encode(
             otherwise None.
         solver: "fast" (coordinate descent on a working set) or the paper's "fbpgm".
         tol: stop when the duality gap is at most this share of the objective. With weights, also
-            when the optimality conditions hold to tol·α, since zero weights leave no gap to measure.
+            when the optimality conditions hold to tol·α, since zero weights leave no usable gap.
         max_iter: the most passes over all codes.
         callback: called with the objective each time that the gap is measured.
 

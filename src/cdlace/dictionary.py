@@ -43,7 +43,7 @@ class Dictionary:
         filters = np.array(self.filters, order="C")
         if filters.ndim != 3 or filters.shape[1] != filters.shape[2] or len(filters) > MAX_FILTERS:
             raise ValueError(
-                f"filters must have shape (K, p, p) with K up to {MAX_FILTERS}, not {filters.shape}; "
+                f"filters must have shape (K, p, p) with K ≤ {MAX_FILTERS}, not {filters.shape}; "
                 "for (p, p, K) use Dictionary.from_sporco"
             )
         check_values(filters, "the array of filters")
@@ -106,7 +106,7 @@ class Dictionary:
 
     @classmethod
     def from_mat(cls, path: PathLike, variable: str | None = None) -> "Dictionary":
-        """Read (p, p, K) filters from a MATLAB file: `variable`, or its only array of 3 or more axes."""
+        """Read (p, p, K) filters from a MATLAB file: `variable`, or its only stack."""
         from scipy.io import loadmat
 
         content = loadmat(path, appendmat=False)

@@ -32,7 +32,7 @@ def atomic(path: PathLike) -> Iterator[Path]:
 def save_archive(
     path: PathLike, kind: str, version: int, metadata: Mapping[str, Any], arrays: Mapping[str, Any]
 ) -> None:
-    """Write an .npz of `arrays` with a JSON `header` that gives its kind, version and `metadata`."""
+    """Write an .npz of `arrays` with a JSON `header` of its kind, version and `metadata`."""
     header = json.dumps({"kind": kind, "version": version, **metadata})
     with atomic(path) as partial, partial.open("wb") as file:
         np.savez(file, header=np.array(header), **arrays)
@@ -61,6 +61,6 @@ def load_archive(path: PathLike, kind: str, version: int) -> tuple[dict[str, Any
         raise ValueError(f"{path} holds a cdlace {found}, not a {kind}")
     if (written := header.pop("version")) > version:
         raise ValueError(
-            f"{path} has format version {written}, newer than this cdlace's {version}; upgrade cdlace"
+            f"{path} has format version {written}, newer than the {version} known; upgrade cdlace"
         )
     return header, arrays

@@ -9,7 +9,7 @@ IMAGE_SUFFIXES = (
 
 
 def list_folder(folder: Path) -> tuple[list[Path], list[Path]]:
-    """The image files directly in `folder`, by name, and its other files. Hidden ones are ignored."""
+    """The image files directly in `folder`, by name, and its other files, hidden ones aside."""
     files = sorted(path for path in folder.iterdir() if path.is_file() and path.name[0] != ".")
     images = [path for path in files if path.suffix.lower() in IMAGE_SUFFIXES]
     return images, sorted(set(files) - set(images))

@@ -24,7 +24,7 @@ _LOSSLESS_MODES = ("L", "LA", "RGB", "RGBA", "I", "F")
 
 @dataclass
 class Picture:
-    """A file's upright pages, each (rows, columns, channels), and what is needed to write it back."""
+    """A file's upright pages, each (rows, columns, channels), and how to write it back."""
 
     pages: list[Array]
     channel_axis: int | None = None  # of the array in an .npy file

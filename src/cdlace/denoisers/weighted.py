@@ -32,7 +32,7 @@ class WeightedDenoiser:
         sigma: float,
         filters: Array,
         beta: float = 5.0,
-        tolerance: float = 0.01,
+        tolerance: float = 0.02,
         max_passes: int = 200,
     ) -> None:
         self.sigma, self.tolerance, self.max_passes = sigma, tolerance, max_passes
@@ -42,18 +42,20 @@ class WeightedDenoiser:
     def pilot(self, level: float) -> Estimate:
         """Fixed weights: w = 1 and λ = level·σ."""
         model = self.start.restarted()
-        estimate = self._solve(model, level * self.sigma)
+        estimate = self._solve(model, level * self.sigma, self.max_passes)
         self.correlation = model.bank.correlate(model.fit.target - model.residual.error)
         return estimate
 
-    def reweighted(self, weighting: Weighting, parameter: float) -> Estimate:
-        """Weights (2) or (8) from the latest pilot."""
+    def reweighted(
+        self, weighting: Weighting, parameter: float, passes: int | None = None
+    ) -> Estimate:
+        """Weights (2) or (8) from the latest pilot. `passes` cuts the solve short."""
         thresholds = weighted_thresholds(weighting, self.correlation, self.sigma, parameter)
-        return self._solve(self.start.restarted(), thresholds)
+        return self._solve(self.start.restarted(), thresholds, passes or self.max_passes)
 
-    def _solve(self, model: Model, thresholds: Array | float) -> Estimate:
+    def _solve(self, model: Model, thresholds: Array | float, passes: int) -> Estimate:
         allowed = self.tolerance * self.sigma
-        state, converged = solve_codes(CodeBlock(model, thresholds), 0.0, allowed, self.max_passes)
+        state, converged = solve_codes(CodeBlock(model, thresholds), 0.0, allowed, passes)
         image = model.reconstruction()[0] + self.lowpass
         return Estimate(image, state.violation / self.sigma, converged)
 
@@ -65,7 +67,7 @@ def denoise_weighted(
     level: float,
     weighting: Weighting | None = None,
     parameter: float = 1.0,
-    tol: float = 0.01,
+    tol: float = 0.02,
     max_iter: int = 200,
 ) -> Array:
     """The pilot at λ = level·σ, or with `weighting` the estimate that follows from it."""

@@ -15,7 +15,7 @@ _FLOOR = 1e-3  # of σ: a smaller correlation gives a threshold that nothing pas
 def weighted_thresholds(
     weighting: Weighting, correlation: Array, sigma: float, parameter: float
 ) -> Array:
-    """Equation (2), λw = lσ²/|Dᵀy| with l = `parameter`, or (8), w = φ_kσ(Dᵀy) with k = `parameter`."""
+    """Equation (2), λw = lσ²/|Dᵀy|, or (8), w = φ_kσ(Dᵀy). `parameter` is l or k."""
     size = np.abs(correlation)
     np.maximum(size, _FLOOR * sigma, out=size)
     if weighting == "oracle":

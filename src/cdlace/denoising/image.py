@@ -68,7 +68,7 @@ def denoise(
     check_values(image)
     with use_threads(threads):
         result = image.copy()
-        used = denoise_in_place(
+        used = denoise_into(
             channels_last(image, channel_axis),
             channels_last(result, channel_axis),
             sigma,
@@ -80,14 +80,14 @@ def denoise(
     return result
 
 
-def denoise_in_place(
+def denoise_into(
     layers: Array,
     result: Array,
     sigma: float | None,
     method: Method,
     callback: Callable[[int, int], object] | None = None,
 ) -> float:
-    """Denoise `layers` (rows, columns, channels) into `result`, a copy of it. Returns the σ used."""
+    """Denoise `layers` (rows, columns, channels) into `result`, a copy of it. Returns σ."""
     if sigma is not None:
         check_number("sigma", sigma, allow_zero=True)
     channels = Channels(layers)
@@ -97,7 +97,7 @@ def denoise_in_place(
     ):
         return sigma or 0.0
     if sigma is None:
-        # A camera's noise differs between luminance and colour, so each plane gets its own estimate.
+        # A camera's noise differs between luminance and colour, so each gets its own estimate.
         sigmas = [plane_sigma(plane) for plane in sample]
     else:
         scale.check_sigma_is_not_too_large(sigma, colours)

@@ -31,6 +31,7 @@ _WEIGHTED = ("fixed", "reciprocal", "oracle")
 _CDL = {"alpha": 2.5, "beta": 10.0, "difference": "gradient"}
 _ACE_ALPHA, _ACE_SCALE = 2.2, 5.5
 _TOL_AT_5_DB, _TOL_AT_10_DB = 2.5e-2, 1e-3
+_FIRM_CONCAVITY = 2.0
 _TILE, _TILE_WITH_DENSE_WEIGHTS = 1024, 384
 
 
@@ -85,8 +86,8 @@ def choose_method(
             raise ValueError(f"method {name} needs a dictionary, and this is an unrolled denoiser")
         if name not in _WEIGHTED and dictionary.model not in (None, default):
             raise ValueError(
-                f"method {name} needs {default} filters, and these were trained for {dictionary.model}; "
-                "to cross them on purpose, pass Dictionary(dictionary.filters)"
+                f"method {name} needs {default} filters, and these were trained for "
+                f"{dictionary.model}; to cross them on purpose, pass Dictionary(dictionary.filters)"
             )
         build = partial(_weighted if name in _WEIGHTED else _ace, name, dictionary, limits)
         dense = name.endswith(("reciprocal", "oracle", "fixed"))
@@ -128,12 +129,14 @@ def _ace(
         options["boundary"] = "periodic" if variant == "periodic" else highpass.boundary
     options |= {"tol": _TOL_AT_5_DB if noise.snr_db < 7.5 else _TOL_AT_10_DB} | limits
     options |= {"filters": _unit_filters(dictionary), "sigma": noise.sigma}
-    if option := {"retuned": "alpha", "firm": "concavity"}.get(
+    if option := {"retuned": "alpha", "firm": "alpha"}.get(
         variant, variant in _WEIGHTED and "parameter"
     ):
         options[option] = float(
             np.interp(noise.snr_db, *shipped.tuned("extended", "snr_db", method=name))
         )
+    if variant == "firm":
+        options["concavity"] = _FIRM_CONCAVITY
     if variant in _WEIGHTED:
         return partial(denoise_ace_weighted, **options | {"weighting": variant})
     return partial(denoise_ace, **options)

@@ -23,8 +23,9 @@ def check_sigma_is_not_too_large(sigma: float, image: Array) -> None:
     low, high = float(image.min()), float(image.max())
     if sigma > high - low and sigma > (255 if image.dtype == np.uint8 else max(high, -low)):
         raise ValueError(
-            f"sigma={sigma:g} is more than the image's whole range, {low:g} to {high:g}. sigma is in the "
-            f"image's own units: if it was meant on a 0 to 255 scale, use {sigma / 255 * nominal_range(image):.3g}"
+            f"sigma={sigma:g} is more than the image's whole range, {low:g} to {high:g}. "
+            "sigma is in the image's own units: if it was meant on a 0 to 255 scale, "
+            f"use {sigma / 255 * nominal_range(image):.3g}"
         )
 
 
@@ -39,8 +40,9 @@ def check_sigma_is_not_too_small(sigma: float, estimate: float, image: Array) ->
         white = nominal_range(image)
         scale, top = ("0 to 1", 1) if sigma < 1 else ("0 to 255", 255)
         raise ValueError(
-            f"sigma={sigma:g} is far below this image's noise, about {estimate:.3g}. sigma is in the image's "
-            f"own units (0 to {white:g}): if it was meant on a {scale} scale, use {sigma * white / top:.3g}"
+            f"sigma={sigma:g} is far below this image's noise, about {estimate:.3g}. "
+            f"sigma is in the image's own units (0 to {white:g}): if it was meant on a {scale} "
+            f"scale, use {sigma * white / top:.3g}"
         )
 
 

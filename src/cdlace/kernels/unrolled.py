@@ -18,7 +18,7 @@ def _clip(vector: Vector, limit: Vector) -> Vector:
 
 @helper
 def _exp(x: Vector) -> Vector:
-    """exp(x) as the 64th power of a Taylor polynomial: exact enough wherever a sigmoid is not flat."""
+    """exp(x) as the 64th power of a Taylor polynomial: accurate wherever a sigmoid is not flat."""
     small = _clip(x, splat(x, 20)) * splat(x, 1 / 64)
     result = splat(x, 1 / 120)
     for coefficient in (1 / 24, 1 / 6, 1 / 2, 1.0, 1.0):

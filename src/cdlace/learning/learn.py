@@ -60,9 +60,9 @@ def learn(
             whose R is the identity.
         alpha: by default the paper's: 1 after contrast normalisation, and otherwise 0.4 times the
             range of the images' values.
-        solver: "fast", or "fbpgm" for the paper's Algorithm 1, in which `momentum=False` gives plain
-            BPG-M and `restart=False` turns off the restart.
-        max_iter, tol: 200 and 1e-4 for "fast", 3000 and 1e-5 for "fbpgm". `tol=0` never stops early.
+        solver: "fast", or "fbpgm" for the paper's Algorithm 1, in which `momentum=False` gives
+            plain BPG-M and `restart=False` turns off the restart.
+        max_iter, tol: 200 and 1e-4 for "fast", 3000 and 1e-5 for "fbpgm". `tol=0` never stops.
         preprocessing: "none" (the default of "cdl-ace"), "zero-mean", or local "contrast"
             normalisation (the default of "cdl").
         checkpoint: a file to save to every `checkpoint_interval` seconds, and to resume from.
@@ -143,5 +143,6 @@ def _check_some_code_is_used(trainer: Trainer, alpha: float) -> None:
         limit = alpha - float(trainer.codes.screen.slack.min())
         raise ValueError(
             f"alpha={alpha:g} is so large that every code is zero, and nothing can be learned; "
-            f"on these images it must be below {limit:.3g}, so try {limit / 20:.2g} to {limit / 3:.2g}"
+            f"on these images it must be below {limit:.3g}, "
+            f"so try {limit / 20:.2g} to {limit / 3:.2g}"
         )

@@ -127,7 +127,7 @@ class PaperTrainer(Trainer):
 class FastTrainer(Trainer):
     """One dense pass, then a few cheap steps in the working set's codes and in the filters.
 
-    No step raises the objective. It stops when an iteration gains less than `tol` of it, on average.
+    No step raises the objective. It stops once iterations gain less than `tol` of it each.
     """
 
     def __init__(self, model: Model, alpha: float, tol: float) -> None:

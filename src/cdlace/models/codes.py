@@ -117,7 +117,7 @@ class CodeBlock:
     def survey(
         self, residual: Array, best_only: bool, digest: Callable[[StripSurvey], Result]
     ) -> tuple[list[Result], Screen]:
-        """The dense pass Dᵀ residual. `digest` takes each strip's survivors while they are in cache."""
+        """The dense pass Dᵀ residual. `digest` takes each strip's survivors while in cache."""
         model, canvas, bank, screen = self.model, self.model.canvas, self.model.bank, self.screen
         slack = np.full(canvas.positions, -1, np.float32) if screen is None else screen.slack.copy()
         norm = _largest_norm(bank.filters)
@@ -159,7 +159,7 @@ class CodeBlock:
         return [result for result, _ in visited], Screen(slack, residual, bank.filters)
 
     def _scratch(self, room: int) -> Entries:
-        """This thread's list. It is reused because mapping fresh pages costs more than filling them.
+        """This thread's list, reused because mapping fresh pages costs more than filling them.
 
         Room for the worst case costs nothing, since pages that are never written are never mapped.
         """

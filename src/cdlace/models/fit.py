@@ -41,12 +41,11 @@ class DataFit:
         self.is_masked = masks is not None
         self.mask = self.canvas.pack([1.0] * len(images) if masks is None else masks)
         # R removes a constant, so taking it out first changes nothing but float32's rounding.
-        observed = images if masks is None else [x[m != 0] for x, m in zip(images, masks, strict=True)]
-        self._means = [float(pixels.mean()) if highpass else 0.0 for pixels in observed]
-        self.target = self.canvas.zeros()
-        for view, image, mean in zip(self.canvas.images(self.target), images, self._means, strict=True):
-            view[...] = image - mean
-        self.target *= self.mask
+        self._means = [
+            float(np.mean(image, where=mask != 0)) if highpass else 0.0
+            for image, mask in zip(images, self.canvas.images(self.mask), strict=True)
+        ]
+        self.target = self.canvas.pack(map(np.subtract, images, self._means)) * self.mask
         self._by_shape: dict[tuple[int, ...], list[int]] = defaultdict(list)
         for index, shape in enumerate(self.canvas.shapes):
             self._by_shape[shape].append(index)

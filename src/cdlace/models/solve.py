@@ -7,7 +7,7 @@ from cdlace.models.working_set import Optimality, WorkingSet
 from cdlace.optim.fbpgm import FBPGM
 from cdlace.optim.monotone import MonotoneDescent
 
-_SWEEPS_PER_PASS = 8
+_SWEEPS_PER_PASS = 12
 _FBPGM_STEPS_PER_CHECK = 25
 
 

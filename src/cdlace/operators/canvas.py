@@ -1,6 +1,6 @@
 """Images and codes in one flat index space."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 from typing import TypeVar
 
@@ -57,7 +57,7 @@ class Canvas:
             for top, (height, width) in zip(self.tops.tolist(), self.shapes, strict=False)
         ]
 
-    def pack(self, images: Sequence[Array | float]) -> Array:
+    def pack(self, images: Iterable[Array | float]) -> Array:
         """P_Bᵀ: the images on a zero canvas."""
         flat = self.zeros()
         for view, image in zip(self.images(flat), images, strict=True):

@@ -7,7 +7,7 @@ from cdlace.arrays import Array
 
 
 def wavelet_filters(name: str = "db3", levels: int = 3) -> Array:
-    """Unit-norm filters (3·levels + 1, p, p): three details per level, and the last scaling function.
+    """Unit-norm filters (3·levels + 1, p, p): three details a level, then the scaling function.
 
     Each starts in the top left corner, so that the kernels skip the zeros after the small ones.
     """

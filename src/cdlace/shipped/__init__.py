@@ -14,8 +14,8 @@ DICTIONARIES = ("cdl-ace", "cdl", "wavelet")
 def load_dictionary(name: str = "cdl-ace") -> Dictionary:
     """A dictionary that comes with cdlace.
 
-    "cdl-ace" and "cdl" are the 200 filters of 11×11 behind the bundled study's Table I. "wavelet" is
-    the undecimated Daubechies-3 frame with three levels.
+    "cdl-ace" and "cdl" are the 200 filters of 11×11 behind the bundled study's Table I.
+    "wavelet" is the undecimated Daubechies-3 frame with three levels.
     """
     check_choice("name", name, DICTIONARIES)
     if name == "wavelet":

@@ -6,13 +6,14 @@ CAPTIONS = {
     "inconclusive.",
     "table1": "Table I of Chun and Fessler: mean PSNR in dB over n noise realizations, with the "
     "half-width of its 95% interval. paper_psnr is the published value.",
-    "table1_extended": "Table I with variants of ours, on n realizations. Gains are over CDL-ACE on "
-    "the same noise. Tuned parameters come from the validation images.",
-    "weighting": "Weighted coding after Carrera et al.: mean PSNR in dB over n realizations, and the "
-    "paired gain over fixed weights. oracle-k1 is equation (8) as printed. violation is the worst "
+    "table1_extended": "Table I with variants of ours, on n realizations. Gains are over CDL-ACE "
+    "on the same noise. Tuned parameters come from the validation images.",
+    "weighting": "Weighted coding after Carrera et al.: mean PSNR in dB over n realizations, and "
+    "the paired gain over fixed weights. oracle-k1 is equation (8) as printed, and oracle-early is "
+    "the oracle scheme stopped well short of convergence. violation is the worst "
     "error in the optimality conditions, in units of σ.",
-    "training": "The trainings: the test of (26) that ended each, its final objective, and the mean "
-    "share of a filter's energy that a Gabor function explains.",
+    "training": "The trainings: the test of (26) that ended each, its final objective, and the "
+    "mean share of a filter's energy that a Gabor function explains.",
     "weighting_tuning": "Every grid point tried for the three weighting schemes.",
     "extended_tuning": "Every grid point tried for the variants of CDL-ACE.",
     "early_stopping": "PSNR in dB of the denoiser (24) where the paper stops it, at its best "

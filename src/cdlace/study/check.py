@@ -73,7 +73,7 @@ def check(tables: list[Path], reference: str, tolerance: dict[str, float]) -> No
 
 
 def copy_files(files: list[Path], folder: str) -> None:
-    """Copy results into the source tree. The copies are no rule's outputs, so no run deletes them."""
+    """Copy results into the source tree. They are no rule's outputs, so no run deletes them."""
     for path in files:
         with atomic(Path(folder, path.name)) as partial:
             shutil.copyfile(path, partial)

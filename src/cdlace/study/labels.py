@@ -13,5 +13,6 @@ LABELS = {
     "fixed": "Fixed weights",
     "reciprocal": "Correlation reciprocal",
     "oracle": "Oracle, k tuned",
+    "oracle-early": "Oracle, stopped early",
     "oracle-k1": "Oracle as printed, k = 1",
 }

@@ -64,7 +64,8 @@ def early_stopping(
             xlim=(5, None),
         )
         axes.legend(loc="lower right", ncols=3)
-    marks = f"Circles: where the paper stops. Squares: within {_CONVERGED_PERCENT}% of the minimum. Dashes: the minimiser."
+    marks = "Circles: where the paper stops. Dashes: the minimiser. "
+    marks += f"Squares: where the objective comes within {_CONVERGED_PERCENT}% of its minimum."
     save_figure(drawing, figure, f"{marks} {data}")
     write_table(pd.DataFrame(records), table, CAPTIONS["early_stopping"], data)
 

@@ -39,7 +39,7 @@ def noisy_images(
 
 
 def build_denoiser(method: dict[str, Any], model: list[Path]) -> Callable[..., Array]:
-    """The function of (noisy, σ) that `method` describes, with the filters or weights in `model`."""
+    """The function of (noisy, σ) that `method` describes, with the weights in `model`."""
     options = dict(method["options"])
     for path in model:
         loaded = resolve(method["load"]).load(path)
@@ -91,7 +91,7 @@ def evaluate(
     clip: bool = False,
     purpose: str = "test",
 ) -> None:
-    """Score `method` without keeping its images. `grid` gives its tuned parameter, if it has one."""
+    """Score `method` without keeping its images. `grid` gives its tuned parameter, if any."""
     denoiser, scored = build_denoiser(method, model), []
     for path in grid or ():
         best = next(row for row in read_rows(path) if row["chosen"] == "True")

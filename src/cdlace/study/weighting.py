@@ -18,17 +18,21 @@ from cdlace.study.trials import noisy_images
 
 log = logging.getLogger("cdlace")
 
-AS_PRINTED = "oracle-k1"
+AS_PRINTED, EARLY = "oracle-k1", "oracle-early"
 
 
 def _filters(model: list[Path], wavelet: dict[str, Any] | None) -> Array:
     return wavelet_filters(**wavelet) if wavelet else Dictionary.load(model[0]).filters
 
 
-def _solve(denoiser: WeightedDenoiser, scheme: Any, parameter: float) -> Estimate:
+def _solve(
+    denoiser: WeightedDenoiser, scheme: Any, parameter: float, early_passes: int
+) -> Estimate:
     if scheme == "fixed":
         return denoiser.pilot(parameter)
-    return denoiser.reweighted("oracle" if scheme == AS_PRINTED else scheme, parameter)
+    return denoiser.reweighted(
+        scheme.split("-")[0], parameter, early_passes if scheme == EARLY else None
+    )
 
 
 def tune(
@@ -38,6 +42,7 @@ def tune(
     wavelet: dict[str, Any] | None,
     sigma: float,
     solver: dict[str, Any],
+    early_passes: int,
     starts: dict[str, float],
     search: dict[str, Any],
     grid: Path,
@@ -48,12 +53,14 @@ def tune(
         (clean, WeightedDenoiser(noisy, sigma / 255, filters, **solver))
         for _, clean, noisy in noisy_images(images, {"sigma": sigma}, [0], "validation")
     ]
-    for scheme in ("fixed", "reciprocal", "oracle"):
+    for scheme in ("fixed", "reciprocal", "oracle", EARLY):
 
         def quality(value: float, scheme: str = scheme) -> float:
-            return float(np.mean([psnr(x, _solve(d, scheme, value).image) for x, d in trials]))
+            return float(
+                np.mean([psnr(x, _solve(d, scheme, value, early_passes).image) for x, d in trials])
+            )
 
-        points = search_grid(quality, starts[scheme], **search)
+        points = search_grid(quality, starts[scheme.split("-")[0]], **search)
         rows += [{"dictionary": dictionary, "sigma": sigma, "scheme": scheme} | p for p in points]
         if scheme == "fixed":
             quality(next(point["parameter"] for point in points if point["chosen"]))
@@ -68,11 +75,12 @@ def evaluate(
     wavelet: dict[str, Any] | None,
     sigma: float,
     solver: dict[str, Any],
+    early_passes: int,
     realizations: list[int],
     as_printed: bool,
     rows: Path,
 ) -> None:
-    """Score the three tuned schemes, or with `as_printed` equation (8) at k = 1."""
+    """Score the tuned schemes, or with `as_printed` equation (8) at k = 1."""
     filters = _filters(model, wavelet)
     tuned = {r["scheme"]: float(r["parameter"]) for r in read_rows(grid) if r["chosen"] == "True"}
     schemes = {"fixed": tuned["fixed"], AS_PRINTED: 1.0} if as_printed else tuned
@@ -82,7 +90,7 @@ def evaluate(
         for count, (label, clean, noisy) in enumerate(trials, 1):
             denoiser = WeightedDenoiser(noisy, label["std"], filters, **solver)
             for scheme, parameter in schemes.items():
-                image, violation, converged = _solve(denoiser, scheme, parameter)
+                image, violation, converged = _solve(denoiser, scheme, parameter, early_passes)
                 if not (as_printed and scheme == "fixed"):
                     row = {
                         "dictionary": dictionary,

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from cdlace.drawing import BLUE, GREY, ORANGE, PINK, new_figure, save_figure, styled
+from cdlace.drawing import BLUE, GREEN, GREY, ORANGE, PINK, new_figure, save_figure, styled
 from cdlace.study import published
 from cdlace.study.labels import LABELS
 from cdlace.study.statistics import read_table, summarise_with_gain
@@ -12,6 +12,7 @@ _STYLES = {
     "fixed": (GREY, "s-"),
     "reciprocal": (BLUE, "o-"),
     "oracle": (ORANGE, "^--"),
+    "oracle-early": (GREEN, "x-."),
     "oracle-k1": (PINK, "v:"),
 }
 
@@ -33,7 +34,7 @@ def psnr_against_noise(rows: Path, data: str, figure: list[Path]) -> None:
             points = (series["sigma"], series[f"{value}_mean"], series[f"{value}_ci95"])
             axes.errorbar(*points, fmt=style, color=colour, markersize=4, capsize=3, label=label)
 
-    plot(quality, "wavelet", "psnr", list(_STYLES))
+    plot(quality, "wavelet", "psnr", ["fixed", "reciprocal", "oracle", "oracle-k1"])
     quality.set(title="(a) Undecimated wavelets", ylabel="PSNR (dB)")
     titles = {
         "wavelet": "(b) Undecimated wavelets",
@@ -41,7 +42,7 @@ def psnr_against_noise(rows: Path, data: str, figure: list[Path]) -> None:
         "cdl-ace": "(d) CDL-ACE filters",
     }
     for axes, (dictionary, title) in zip((wavelet, *learned), titles.items(), strict=True):
-        plot(axes, dictionary, "gain", ["reciprocal", "oracle"])
+        plot(axes, dictionary, "gain", ["reciprocal", "oracle", "oracle-early"])
         axes.axhline(0, color=GREY, linewidth=0.8)
         axes.axhline(
             published.WEIGHTING_GAIN_DB,

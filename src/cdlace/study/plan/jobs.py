@@ -43,7 +43,7 @@ def installed(*packages: str) -> list[str]:
 
 
 def users_method(name: str) -> dict[str, Any]:
-    """A method of `cdlace.denoise`. BM3D is called directly, so that it handles colour its own way."""
+    """A method of `cdlace.denoise`. BM3D is called directly, to handle colour its own way."""
     function, options = {
         "bm3d": ("denoisers.bm3d:denoise_bm3d", {}),
         "unrolled-blind": ("study.as_users:denoise_blind", {}),
@@ -179,9 +179,11 @@ class Plan:
         function = "denoisers.ace:denoise_ace"
         if variant in ("reciprocal", "oracle"):
             function, options["weighting"] = "denoisers.ace_weighted:denoise_ace_weighted", variant
+        if variant == "firm":
+            options["concavity"] = self.settings.extended.firm_concavity
         method = {"name": name, "function": reference(function), "options": options}
         if name in TUNED_VARIANTS:
-            option = {"retuned": "alpha", "firm": "concavity"}.get(variant, "parameter")
+            option = "parameter" if "weighting" in options else "alpha"
             method["tune"] = {"option": option, "start": self.settings.extended.starts[variant]}
         return method | {"load": reference("dictionary:Dictionary")}
 
@@ -194,6 +196,7 @@ class Plan:
             "wavelet": wavelet,
             "sigma": float(sigma),
             "solver": weighting.solver.model_dump(),
+            "early_passes": weighting.early_passes,
         }
 
     def weighting_scores(self) -> list[str]:

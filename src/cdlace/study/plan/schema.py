@@ -78,6 +78,7 @@ class Table1(Section):
 class Extended(Section):
     realizations: Count
     batch: Count
+    firm_concavity: Positive
     starts: dict[Literal["retuned", "reciprocal", "oracle", "firm"], Positive]
 
 
@@ -103,6 +104,7 @@ class Weighting(Section):
     sigma: Levels
     wavelet: Wavelet
     solver: WeightedSolver
+    early_passes: Count
     realizations: dict[Learned | Literal["wavelet", "oracle-k1"], Count]
     batch: dict[Learned | Literal["wavelet", "oracle-k1"], Count]
     starts: dict[
