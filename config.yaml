@@ -54,15 +54,15 @@ solvers: {n_images: 3, n_filters: 16, max_iter: 800, seeds: 3}
 
 weighting:
   sigma: [10, 20, 30, 40, 50]  # on the 0 to 255 scale
-  wavelet: {name: db3, levels: 3}
+  wavelet: {name: db3, levels: 3, scaling_function: true}
   solver:
     beta: 5.0        # the first-order high-pass filter
     tolerance: 0.02  # the optimality conditions hold to this share of σ
     max_passes: 1000
   early_passes: 4    # the row oracle-early stops here, to show what converging costs that scheme
   # oracle-k1 is (8) as printed, with wavelets. Its codes are dense and slow to converge.
-  realizations: {wavelet: 50, cdl: 2, cdl-ace: 2, oracle-k1: 2}
-  batch: {wavelet: 25, cdl: 2, cdl-ace: 2, oracle-k1: 2}
+  realizations: {wavelet: 50, cdl: 3, cdl-ace: 3, oracle-k1: 2}
+  batch: {wavelet: 25, cdl: 3, cdl-ace: 3, oracle-k1: 2}
   starts:  # the centres of the grids for λ = lσ, λ = lσ² and φ at kσ
     wavelet: {fixed: 1.8, reciprocal: 2.4, oracle: 2.4}
     cdl: {fixed: 2.4, reciprocal: 5.0, oracle: 4.0}
@@ -104,6 +104,11 @@ sensitivity:
     periodic: {training: {boundary: periodic}}  # in CDL-ACE's training and in both denoisers
     half-beta: {beta_factor: 0.5}               # reads (24) as having β′/2
     swapped-filters: {swap_filters: true}       # each denoising model gets the other's filters
+  weighting_sigma: [20, 40]
+  weighting:         # each changes one choice behind Fig. 3 of Carrera et al.
+    details-only: {wavelet: {scaling_function: false}}
+    beta-2: {solver: {beta: 2.0}}
+    tight: {solver: {tolerance: 0.005}}
 
 unrolled:
   images: ["public:train400"]
@@ -114,6 +119,38 @@ unrolled:
   sets: {set12: ["public:set12"], bsd68: ["public:bsd68"], colour: ["bundled:colour"]}
   sigma: [15, 25, 50]
   validation_sigma: [5, 15, 25, 50, 75]  # for choosing the default method
+
+benchmark:
+  threads: 2
+  learning:  # filters are [side, count]. SPORCO's settings are searched on the first case.
+    city:
+      {set: city, images: 10, filters: [11, 200], stops: [4, 8, 12, 16, 22, 30, 45, 70, 200],
+       sporco_stops: [10, 25, 50, 100, 200]}
+    1-image:
+      {set: train400, images: 1, filters: [12, 64], stops: [4, 8, 16, 32, 64, 200], sporco_stops: [10, 30, 100]}
+    400-images:
+      {set: train400, images: 400, crop: 48, filters: [8, 32], stops: [2, 4, 8, 20], sporco_stops: [10, 30]}
+  # The code update and its ρ or L, then the filter update and its ρ, or its L per training pixel.
+  sporco:
+    - [admm, 10, pgm, 0.005]
+    - [admm, 10, pgm, 0.002]
+    - [admm, 30, pgm, 0.005]
+    - [admm, 4, pgm, 0.005]
+    - [admm, 10, cns, 10]
+    - [pgm, 1000, pgm, 0.005]
+  search_iterations: 20
+  # In a weighted case alpha is l of the weights lσ²/|Dᵀy|. SPORCO is stopped once it has taken
+  # `patience` times as long as cdlace.
+  coding:
+    plain: {shape: [320, 480], filters: [11, 200], alpha: 1.0, patience: 150}
+    weighted: {shape: [320, 480], filters: [11, 200], alpha: 5.0, weighted: true, patience: 150}
+    wavelet: {shape: [320, 320], filters: wavelet, alpha: 2.5, weighted: true, patience: 100}
+    tiny-8x32: {shape: [64, 64], filters: [8, 32], alpha: 1.0, patience: 100}
+    512-12x64: {shape: [512, 512], filters: [12, 64], alpha: 1.0, patience: 30}
+    256-16x128: {shape: [256, 256], filters: [16, 128], alpha: 1.0, patience: 30}
+    2048-8x32: {shape: [2048, 2048], filters: [8, 32], alpha: 1.0, patience: 5}
+    dense-8x32: {shape: [256, 256], filters: [8, 32], alpha: 0.02, patience: 10}
+  one_thread: [learning/city, coding/plain]
 
 studies:
   bundled: {}

@@ -38,7 +38,7 @@ rule report_page:
         page=f"{OUT}/report.html",
     params:
         step=code("study.report:write_report"),
-        config=settings.model_dump(exclude={"data_mirror", "check", "unrolled", "sensitivity"}),
+        config=settings.model_dump(exclude={"data_mirror", "check", "unrolled", "sensitivity", "benchmark"}),
         logs=LOGS,
     log:
         f"{LOGS}/report_page.log",

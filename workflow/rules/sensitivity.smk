@@ -1,6 +1,6 @@
 # How far Table I holds: the target `sensitivity`.
 
-SENSITIVITY = ["early_stopping", "image_sets", "variations"]
+SENSITIVITY = ["early_stopping", "image_sets", "variations", "weighting_variations"]
 SET_METHODS = ["wiener", "tv", *jobs.LEARNED, *jobs.installed("bm3d"), "unrolled"]
 VARIED = min(settings.sensitivity.realizations, settings.table1.realizations)
 
@@ -126,6 +126,29 @@ rule variations_table:
         data=plan.note("train", "test"),
     log:
         f"{LOGS}/variations_table.log",
+    threads: 1
+    resources:
+        mem_mb=500,
+        runtime=10,
+    script:
+        STEP
+
+
+rule weighting_variations_table:
+    input:
+        scores=expand(
+            rules.evaluate_weighting.output.rows,
+            series=["wavelet", *(f"wavelet.{n}" for n, v in settings.sensitivity.weighting.items() if v)],
+            sigma=jobs.names(settings.sensitivity.weighting_sigma),
+            batch=jobs.batches(VARIED, VARIED),
+        ),
+    output:
+        table=plan.tables("weighting_variations"),
+    params:
+        step=code("study.sensitivity:weighting_variations"),
+        data=plan.note("validation", "weighting"),
+    log:
+        f"{LOGS}/weighting_variations_table.log",
     threads: 1
     resources:
         mem_mb=500,

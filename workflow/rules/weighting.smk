@@ -11,7 +11,7 @@ rule tune_weighting:
     params:
         step=code("study.weighting:tune"),
         settings=lambda w: plan.weighted(w.series, w.sigma),
-        starts=lambda w: settings.weighting.starts[w.series],
+        starts=lambda w: settings.weighting.starts[w.series.partition(".")[0]],
         search=settings.search.model_dump(),
     log:
         f"{LOGS}/tune_weighting/{{series}}-{{sigma}}.log",

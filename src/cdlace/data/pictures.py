@@ -38,10 +38,7 @@ def read_picture(path: Path, channel_axis: int | None = None) -> Picture:
     """Read any supported file. A failure is a ValueError that gives the cause."""
     try:
         if path.suffix.lower() == ".npy":
-            mapped = np.lib.format.open_memmap(path, "r")
-            page = channels_last(mapped, channel_axis)
-            _check_size(page.size // (page.shape[2] if 0 < page.shape[2] <= 4 else 1))
-            return Picture([np.array(page)], channel_axis)
+            return Picture([channels_last(_read_array(path), channel_axis)], channel_axis)
         return _read_tiff(path) if path.suffix.lower() in _TIFF else _read_with_pillow(path)
     except Image.UnidentifiedImageError as error:
         raise ValueError("not an image, or its header is damaged") from error
@@ -56,6 +53,18 @@ def read_picture(path: Path, channel_axis: int | None = None) -> Picture:
 def _check_size(pixels: int) -> None:
     if pixels > MAX_PIXELS:
         raise ValueError(f"it claims {pixels:,} pixels, more than the limit of {MAX_PIXELS:,}")
+
+
+def _read_array(path: Path) -> Array:
+    npy = np.lib.format
+    with path.open("rb") as file:
+        is_first_version = npy.read_magic(file) == (1, 0)
+        shape = (npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0)(
+            file
+        )[0]
+    colours = min(shape) if len(shape) == 3 and 0 < min(shape) <= 4 else 1
+    _check_size(math.prod(shape) // colours)
+    return np.load(path)
 
 
 def _upright(page: Array, orientation: int | None) -> Array:

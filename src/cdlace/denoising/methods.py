@@ -49,7 +49,9 @@ class Method(NamedTuple):
 
 
 def load_trained(path: PathLike) -> Trained:
-    """The dictionary or the unrolled denoiser that a file holds."""
+    """The dictionary or unrolled denoiser in a file, or a shipped dictionary by name."""
+    if isinstance(path, str) and path in shipped.DICTIONARIES:
+        return shipped.load_dictionary(path)
     return (UnrolledDenoiser if archive_kind(path) == network.KIND else Dictionary).load(path)
 
 
@@ -62,9 +64,7 @@ def choose_method(
     name: str | None, trained: Any, tol: float | None, max_iter: int | None
 ) -> Method:
     """Check that the arguments of `denoise` fit together. Without `name`, `trained` decides."""
-    if isinstance(trained, str) and trained in shipped.DICTIONARIES:
-        trained = shipped.load_dictionary(trained)
-    elif isinstance(trained, str | os.PathLike):
+    if isinstance(trained, str | os.PathLike):
         trained = load_trained(trained)
     elif not isinstance(trained, Trained | None):
         trained = Dictionary(trained)
@@ -138,7 +138,8 @@ def _ace(
     if variant == "firm":
         options["concavity"] = _FIRM_CONCAVITY
     if variant in _WEIGHTED:
-        return partial(denoise_ace_weighted, **options | {"weighting": variant})
+        options["weighting"] = variant
+        return partial(denoise_ace_weighted, **options)
     return partial(denoise_ace, **options)
 
 

@@ -42,7 +42,7 @@ def check_sigma_is_not_too_small(sigma: float, estimate: float, image: Array) ->
         raise ValueError(
             f"sigma={sigma:g} is far below this image's noise, about {estimate:.3g}. "
             f"sigma is in the image's own units (0 to {white:g}): if it was meant on a {scale} "
-            f"scale, use {sigma * white / top:.3g}"
+            f"scale, use {sigma * white / top:.4g}"
         )
 
 

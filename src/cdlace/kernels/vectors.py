@@ -14,8 +14,8 @@ def dot(left: Array, right: Array) -> float:
         for lane in range(32):
             at = np.uint64(start + lane)
             sums[lane] += np.float64(left[at]) * np.float64(right[at])
-    for at in range(whole, len(left)):
-        sums[0] += np.float64(left[at]) * np.float64(right[at])
+    for rest in range(whole, len(left)):
+        sums[0] += np.float64(left[rest]) * np.float64(right[rest])
     return sums.sum()
 
 

@@ -95,6 +95,7 @@ class CodeBlock:
 
         def accept() -> float:
             self._earlier_residual = (model.bank, model.residual.weighted)
+            del model.support, model.value, self.previous  # makes room for their successors
             columns = zip(*(arrays for arrays, _ in strips), strict=True)
             position, channel, model.value, self.previous = map(np.concatenate, columns)
             strips.clear()
@@ -111,7 +112,9 @@ class CodeBlock:
         if earlier is not None and earlier[0] is model.bank and np.ptp(weights) == 0:
             # Synthesis and R are linear, so the two residuals in hand give this one.
             return extrapolate(model.residual.weighted, earlier[1], float(weights[0]))
-        guess = model.value + weights[model.support.channel] * (model.value - self.previous)
+        guess = model.value - self.previous
+        guess *= weights[model.support.channel]
+        guess += model.value
         return model.misfit(value=guess).weighted
 
     def survey(

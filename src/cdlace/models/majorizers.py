@@ -31,10 +31,8 @@ def filter_majorizer(bank: FilterBank, support: Support, value: Array) -> Array:
 
     c_kk′ is the circular cross-correlation of codes k and k′, summed over the images.
     """
-    used = value != 0
-    support, value = Support(support.position[used], support.channel[used]), value[used]
-    method = spectral_overlaps if _spectra_are_cheaper(bank, support) else sparse_overlaps
-    overlaps = method(bank, support, value)
+    spectral = _spectra_are_cheaper(bank, int(np.count_nonzero(value)))
+    overlaps = (spectral_overlaps if spectral else sparse_overlaps)(bank, support, value)
     size = bank.size
     # Tap s sees the p lags from −s on, along each axis.
     for axis in (1, 2):
@@ -48,7 +46,8 @@ def filter_majorizer(bank: FilterBank, support: Support, value: Array) -> Array:
 def sparse_overlaps(bank: FilterBank, support: Support, value: Array) -> Array:
     """A[k, Δ] = Σ_k′ |Σ_q z_k(q) z_k′(q + Δ)| for |Δ| < p, from pairs of non-zeros."""
     canvas, size, lags = bank.canvas, bank.size, 2 * bank.size - 1
-    position, channel = support
+    used = np.flatnonzero(value)
+    position, channel, value = (array[used] for array in (*support, value))
     first = np.zeros(canvas.positions + 1, np.int64)
     np.cumsum(np.bincount(position, minlength=canvas.positions), out=first[1:])
     codes = (position, position * np.int64(bank.width) + channel, value, first)
@@ -75,14 +74,13 @@ def sparse_overlaps(bank: FilterBank, support: Support, value: Array) -> Array:
     return np.concatenate([above, own], axis=1)
 
 
-def _spectra_are_cheaper(bank: FilterBank, support: Support) -> bool:
+def _spectra_are_cheaper(bank: FilterBank, non_zeros: int) -> bool:
     images = len(bank.canvas.shapes)
     grid = int(np.diff(bank.canvas.tops).max()) * bank.canvas.pitch
     if 4 * images * grid * bank.width > _MAX_SPECTRA_BYTES:
         return False
     # Rough nanoseconds. Non-zeros cluster, which about doubles the number of pairs.
-    per_position = len(support.position) / bank.canvas.positions
-    pairs = len(support.position) * per_position * 2 * bank.size**2
+    pairs = non_zeros * (non_zeros / bank.canvas.positions) * 2 * bank.size**2
     spectra = grid * bank.width * (6 * images + 0.008 * bank.width * (2 * images + 1.5 * bank.size))
     return spectra < pairs
 

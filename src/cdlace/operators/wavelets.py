@@ -6,7 +6,7 @@ import pywt
 from cdlace.arrays import Array
 
 
-def wavelet_filters(name: str = "db3", levels: int = 3) -> Array:
+def wavelet_filters(name: str = "db3", levels: int = 3, scaling_function: bool = True) -> Array:
     """Unit-norm filters (3·levels + 1, p, p): three details a level, then the scaling function.
 
     Each starts in the top left corner, so that the kernels skip the zeros after the small ones.
@@ -17,5 +17,5 @@ def wavelet_filters(name: str = "db3", levels: int = 3) -> Array:
         spread[:, :: 2**level] = wavelet.rec_lo, wavelet.rec_hi
         scaling, detail = (np.convolve(scaling, taps) for taps in spread)
         filters += [np.outer(scaling, detail), np.outer(detail, scaling), np.outer(detail, detail)]
-    filters.append(np.outer(scaling, scaling))
+    filters += [np.outer(scaling, scaling)] * scaling_function
     return np.stack([np.pad(taps, (0, len(scaling) - len(taps))) for taps in filters])

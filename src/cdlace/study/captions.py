@@ -23,6 +23,8 @@ CAPTIONS = {
     "beats the column's.",
     "variations": "Table I's two dictionary methods with one choice changed at a time. Gains are "
     "over the unchanged method on the same noise, and the margin is CDL-ACE's lead over CDL.",
+    "weighting_variations": "Weighted coding with wavelets, with one choice changed at a time and "
+    "every scheme tuned again. Gains are over the same variation's fixed weights.",
     "unrolled": "Mean PSNR in dB with unclipped noise and clipped output, all methods on the same "
     "noisy images, and the median seconds an image. Gains are over BM3D as run here.",
     "ablation": "Validation PSNR in dB of small unrolled models after short trainings that differ "

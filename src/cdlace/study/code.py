@@ -6,7 +6,6 @@ it rerun exactly when that module, or one that it imports, changes.
 
 import ast
 import hashlib
-from collections.abc import Callable
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -52,6 +51,6 @@ def reference(function: str) -> str:
     return f"{function}#{digest.hexdigest()[:12]}"
 
 
-def resolve(function: str) -> Callable[..., Any]:
+def resolve(function: str) -> Any:
     module, name = function.split("#")[0].split(":")
     return getattr(import_module(f"cdlace.{module}"), name)

@@ -23,6 +23,7 @@ def cells(table: pd.DataFrame) -> list[list[str]]:
             return ""
         if not isinstance(value, float):
             return str(value)
+        value = round(value, 7) + 0.0  # rounding noise is not worth an exponent
         exact = column in ("snr_db", "sigma", "parameter") or column.startswith(
             ("paper", "published")
         )
@@ -45,17 +46,22 @@ def _latex(text: str) -> str:
     return "".join(_LATEX.get(character, character) for character in text)
 
 
+def _render(table: pd.DataFrame, style: str, escape: Callable[[str], str]) -> str:
+    sides = ["right" if table[column].dtype.kind in "if" else "left" for column in table]
+    header, *body = ([escape(cell) for cell in row] for row in [list(table), *cells(table)])
+    return tabulate(body, header, style, disable_numparse=True, colalign=sides)
+
+
+def markdown_table(table: pd.DataFrame) -> str:
+    return _render(table, "pipe", _markdown)
+
+
 def write_table(table: pd.DataFrame, files: list[Path], caption: str, data: str) -> None:
     """Write `files`, which are a .csv, a .md and a .tex in that order."""
     csv, markdown, latex = files
     table.assign(data=data).map(as_cell).to_csv(csv, index=False, float_format="%.7g")
-    numeric = ["right" if table[column].dtype.kind in "if" else "left" for column in table]
-
-    def render(style: str, escape: Callable[[str], str]) -> str:
-        header, *body = ([escape(cell) for cell in row] for row in [list(table), *cells(table)])
-        return tabulate(body, header, style, disable_numparse=True, colalign=numeric)
-
     text = f"{caption} {data}"
-    markdown.write_text(f"{_markdown(text)}\n\n{render('pipe', _markdown)}\n", "utf-8")
+    markdown.write_text(f"{_markdown(text)}\n\n{markdown_table(table)}\n", "utf-8")
     lines = [r"\begin{table}", r"\centering\small", rf"\caption{{{_latex(text)}}}"]
-    latex.write_text("\n".join([*lines, render("latex_raw", _latex), r"\end{table}", ""]), "utf-8")
+    lines += [_render(table, "latex_raw", _latex), r"\end{table}", ""]
+    latex.write_text("\n".join(lines), "utf-8")

@@ -10,12 +10,15 @@ from cdlace.dictionary import Dictionary
 from cdlace.study.rows import write_rows
 
 # Cycles of the carrier per standard deviation of the envelope, at least: a bandwidth under three
-# octaves. Without this floor any smooth blob would pass as a Gabor function of frequency zero.
+# octaves.
 _LEAST_CYCLES = 0.25
 
 
 def gabor_score(taps: Array) -> float:
-    """The share of the filter's energy that the best oscillating Gabor function explains."""
+    """The share of the filter's energy that the best zero-mean Gabor function explains.
+
+    Without the zero mean, one broad lobe would pass a flat tile as a Gabor function.
+    """
     size = len(taps)
     down, across = (axis.ravel() for axis in np.mgrid[:size, :size])
     target = taps.ravel() / np.linalg.norm(taps)
@@ -26,7 +29,8 @@ def gabor_score(taps: Array) -> float:
         along = (down - row) * np.cos(angle) - (across - column) * np.sin(angle)
         envelope = np.exp(-((normal * frequency / cycles) ** 2 + (along / length) ** 2) / 2)
         phase = 2 * np.pi * frequency * normal
-        waves = np.stack([envelope * np.cos(phase), envelope * np.sin(phase)], axis=1)
+        carriers = np.stack([np.cos(phase), np.sin(phase)], axis=1)
+        waves = envelope[:, None] * (carriers - envelope @ carriers / (envelope.sum() + 1e-300))
         return target - waves @ np.linalg.lstsq(waves, target)[0]
 
     spectrum = np.abs(np.fft.rfft2(taps, (64, 64)))

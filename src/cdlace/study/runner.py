@@ -66,10 +66,14 @@ def run_job(
         "rule": rule,
         "wall_s": time.perf_counter() - began,
         "cpu_s": usage.ru_utime + usage.ru_stime,
-        "peak_mb": usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10),
+        "peak_mb": peak_megabytes(),
     }
     with atomic(log_path.with_suffix(".json")) as partial:
         partial.write_text(json.dumps(cost))
+
+
+def peak_megabytes(who: int = resource.RUSAGE_SELF) -> float:
+    return resource.getrusage(who).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
 
 def _each(function: Any, value: Any) -> Any:

@@ -83,6 +83,13 @@ def image_sets(scores: list[Path], data: str, table: list[Path]) -> None:
     write_table(summary.drop(columns="psnr_ci95"), table, CAPTIONS["image_sets"], data)
 
 
+def weighting_variations(scores: list[Path], data: str, table: list[Path]) -> None:
+    by = ["variation", "sigma", "scheme"]
+    rows = with_gain(read_by_folder(scores, "variation"), "scheme", "fixed", by[:2])
+    summary = summarise_with_gain(rows, by).drop(columns="psnr_ci95")
+    write_table(summary, table, CAPTIONS["weighting_variations"], data)
+
+
 def variations(
     baseline: Path, scores: list[Path], realizations: int, data: str, table: list[Path]
 ) -> None:

@@ -2,6 +2,7 @@
 
 import csv
 import logging
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -43,6 +44,8 @@ def train(
     if checkpoint.exists():
         log.info("resuming from %s", checkpoint)
     images = list(images_by_name(prepared).values())
+    # Not a parameter of the rule, since it changes no result.
+    settings["checkpoint_interval"] = float(os.environ.get("CDLACE_CHECKPOINT_SECONDS", 10))
     learned = _learn(images, checkpoint=checkpoint, callback=show_progress, **settings)
     log.info("stopped by %(stop)s after %(iterations)d iterations", learned.training)
     replace(learned, preprocessing=preprocessing).save(dictionary)

@@ -101,7 +101,7 @@ def denoise_batch(
         codes, previous = u.detach().sign() * functional.relu(size - threshold), codes
         synthesis = _Linear.apply(atoms.T @ codes, pitch, _overlap_add, _patches)
         residual = (target - synthesis) * mask
-    return lowpass + sigma * _unflatten(synthesis.float(), len(noisy), pitch)
+    return lowpass + sigma * _unflatten(synthesis.to(noisy.dtype), len(noisy), pitch)
 
 
 def initial_weights(steps: int, count: int, seed: int) -> dict[str, Tensor]:

@@ -23,6 +23,7 @@ from cdlace.unrolled.differentiable import (
 from cdlace.unrolled.network import STRIDE, UnrolledDenoiser
 
 SIGMA_RANGE = (5 / 255, 75 / 255)
+_CHECKPOINT_SECONDS = 30.0
 _WARM_UP = 50
 _VECTOR_RATE_FACTOR = 4.0
 _DECAY = 0.1
@@ -57,7 +58,8 @@ def draw_batch(images: Sequence[Array], recipe: Recipe, iteration: int) -> list[
         )
         crops.append(crop.T if random.integers(2) else crop)
     clean = np.stack(crops)[:, None]
-    sigma = random.uniform(*np.sqrt(SIGMA_RANGE), size=(recipe.batch, 1, 1, 1)) ** 2
+    low, high = np.sqrt(SIGMA_RANGE)
+    sigma = random.uniform(low, high, (recipe.batch, 1, 1, 1)) ** 2
     noisy = clean + sigma * random.standard_normal(clean.shape)
     return [array.astype(np.float32) for array in (clean, noisy, sigma)]
 
@@ -104,10 +106,12 @@ def fit_weights(
 
     The loss is the squared error over σ, which weighs the noise levels about as PSNR does.
     """
-    if recipe.n_filters % LANES:
+    if recipe.n_filters % LANES or recipe.n_filters < 1:
         raise ValueError(f"the unrolled model needs n_filters to be a multiple of {LANES}")
     if min(min(image.shape) for image in images) < 16:
         raise ValueError("the unrolled model trains on images of at least 16×16 pixels")
+    if device != "cpu" and not (device.startswith("cuda") and torch.cuda.is_available()):
+        raise ValueError(f"device must be cpu, or cuda where torch finds a GPU, not {device!r}")
     torch.set_num_threads(thread_count())
     weights = initial_weights(recipe.steps, recipe.n_filters, recipe.seed)
     weights = {n: w.to(device) for n, w in (from_denoiser(start) if start else weights).items()}
@@ -115,7 +119,7 @@ def fit_weights(
     tensors = weights | {f"{n}.{k}": t for n, state in states.items() for k, t in state.items()}
     typical_norm = tensors["typical_norm"] = torch.ones((), device=device)
     data = [*images, start.analysis] if start else images
-    saved = Checkpoint(checkpoint, asdict(recipe), data, interval=30.0)
+    saved = Checkpoint(checkpoint, asdict(recipe), data, _CHECKPOINT_SECONDS)
     losses, began = [], time.process_time()
     if state := saved.load():
         losses, began = state["losses"].tolist(), began - float(state["seconds"])

@@ -30,7 +30,7 @@ def psnr_against_noise(rows: Path, data: str, figure: list[Path]) -> None:
         for scheme in schemes:
             series = table[(table["dictionary"] == dictionary) & (table["scheme"] == scheme)]
             colour, style = _STYLES[scheme]
-            label = f"{LABELS[scheme]} (n = {series['n'].min()})"
+            label = LABELS[scheme] + f" (n = {series['n'].min()})" * (value == "psnr")
             points = (series["sigma"], series[f"{value}_mean"], series[f"{value}_ci95"])
             axes.errorbar(*points, fmt=style, color=colour, markersize=4, capsize=3, label=label)
 
@@ -51,8 +51,12 @@ def psnr_against_noise(rows: Path, data: str, figure: list[Path]) -> None:
             linestyle=":",
             label="Published gain",
         )
-        axes.set(title=title, ylabel="Paired gain over fixed weights (dB)")
+        count = table.loc[
+            (table["dictionary"] == dictionary) & (table["scheme"] == "fixed"), "n"
+        ].min()
+        axes.set(title=f"{title}, n = {count}", ylabel="Paired gain over fixed weights (dB)")
     for axes in panels.flat:
         axes.set(xlabel="Noise σ (0 to 255 scale)", xticks=table["sigma"].unique())
-        axes.legend(fontsize=8)
+    quality.legend(fontsize=8)
+    wavelet.legend(fontsize=8)
     save_figure(drawing, figure, f"Bars are 95% intervals over n realizations. {data}")

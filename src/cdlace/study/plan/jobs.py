@@ -6,7 +6,7 @@ from typing import Any
 
 from cdlace.denoising.catalogue import METHODS
 from cdlace.study.code import PACKAGE, reference
-from cdlace.study.plan.schema import Settings, Training, Variation
+from cdlace.study.plan.schema import Settings, Training, Variation, Weighting
 from cdlace.study.plan.settings import merged
 
 TABLE1_METHODS = ["noisy", "wiener", "tv", "cdl", "cdl-ace"]
@@ -76,6 +76,7 @@ class Plan:
     def images(self, role: str) -> dict[str, Any]:
         """A role is one of `data`'s, train.VARIATION, or set.NAME."""
         kind, _, name = role.partition(".")
+        sources: Any
         if kind == "set":
             sources = self.sets[name]
         else:
@@ -188,8 +189,12 @@ class Plan:
         return method | {"load": reference("dictionary:Dictionary")}
 
     def weighted(self, dictionary: str, sigma: str) -> dict[str, Any]:
-        """What tuning and evaluation of Carrera et al.'s schemes share."""
-        weighting = self.settings.weighting
+        """What tuning and evaluation of Carrera et al.'s schemes share.
+
+        `dictionary` is a learned one, or else wavelets: as configured, or wavelet.VARIATION.
+        """
+        changes = self.settings.sensitivity.weighting.get(dictionary.partition(".")[2]) or {}
+        weighting = Weighting(**merged(self.settings.weighting.model_dump(), changes))
         wavelet = None if dictionary in LEARNED else weighting.wavelet.model_dump()
         return {
             "dictionary": "wavelet" if wavelet else dictionary,

@@ -92,6 +92,7 @@ class Solvers(Section):
 class Wavelet(Section):
     name: Annotated[str, Field(pattern=r"^(haar|db[1-8]|sym[2-8]|coif[1-3])$")]
     levels: Annotated[Count, Field(le=4)]
+    scaling_function: bool
 
 
 class WeightedSolver(Section):
@@ -130,6 +131,8 @@ class Sensitivity(Section):
     iterations: Count
     realizations: Count
     variations: dict[Name, Variation | None]
+    weighting_sigma: Levels
+    weighting: dict[Name, dict[str, Any] | None]
 
 
 class Recipe(Section):
@@ -148,6 +151,32 @@ class Unrolled(Section):
     sets: dict[Name, Sources | None]
     sigma: Levels
     validation_sigma: Levels
+
+
+class LearningCase(Section):
+    set: Name
+    images: Count
+    crop: Count | None = None
+    filters: tuple[Count, Count]
+    stops: list[Count]
+    sporco_stops: list[Count]
+
+
+class CodingCase(Section):
+    shape: tuple[Count, Count]
+    filters: tuple[Count, Count] | Literal["wavelet"]
+    alpha: Positive
+    weighted: bool = False
+    patience: Positive
+
+
+class Benchmark(Section):
+    threads: Count
+    learning: dict[Name, LearningCase]
+    sporco: list[tuple[Literal["admm", "pgm"], Positive, Literal["cns", "pgm"], Positive]]
+    search_iterations: Count
+    coding: dict[Name, CodingCase]
+    one_thread: list[str]
 
 
 Claims: Any = _numbers(
@@ -172,3 +201,4 @@ class Settings(Section):
     check: Check
     sensitivity: Sensitivity
     unrolled: Unrolled
+    benchmark: Benchmark

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from cdlace.data.folders import image_files
 from cdlace.data.public import public_names
-from cdlace.study.plan.schema import Settings, Training
+from cdlace.study.plan.schema import Settings, Training, Weighting
 
 BUNDLED_NAMES = ("training", "validation", "motorcycle", "motorcycle-256", "colour")
 
@@ -37,6 +37,8 @@ def load_settings(defaults: Path, user: Mapping[str, Any]) -> Settings:
         settings = Settings(**merged(merged(base, studies.get(study) or {}), user))
         for variation in filter(None, settings.sensitivity.variations.values()):
             Training(**merged(settings.training.model_dump(), variation.training))
+        for changes in filter(None, settings.sensitivity.weighting.values()):
+            Weighting(**merged(settings.weighting.model_dump(), changes))
     except ValidationError as error:
         problems = (
             ".".join(map(str, problem["loc"]))

@@ -1,0 +1,3 @@
+from cdlace.cli import main
+
+main()

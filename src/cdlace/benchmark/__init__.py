@@ -1,0 +1,1 @@
+"""Speed beside SPORCO, SciPy and scikit-image, each measurement in a process of its own."""

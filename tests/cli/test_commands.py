@@ -1,0 +1,174 @@
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tifffile
+from numpy.testing import assert_array_equal
+from PIL import Image
+from skimage.metrics import peak_signal_noise_ratio, structural_similarity
+from support import as_uint8, camera, noisy
+
+import cdlace
+from cdlace.cli import main
+
+CLEAN, NOISY = as_uint8(camera()), as_uint8(noisy(camera()))
+SMALL = ("--n-filters", "4", "--filter-size", "5")
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """Runs the command in a folder with photo.png, and gives its status, output and error lines."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    Image.fromarray(NOISY).save("photo.png")
+
+    def call(*arguments):
+        monkeypatch.setattr(sys, "argv", ["cdlace", *arguments])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        output, errors = capsys.readouterr()
+        return (
+            stop.value.code,
+            output,
+            [line for line in errors.splitlines() if line.startswith("error")],
+        )
+
+    return call
+
+
+def read(path):
+    with Image.open(path) as image:
+        return np.asarray(image)
+
+
+def test_denoise_needs_no_option_and_reports_sigma(run):
+    status, output, _ = run("denoise", "photo.png", "-o", "clean.png")
+    assert status == 0
+    assert f"sigma {cdlace.estimate_sigma(NOISY):.4g} (estimated)" in output
+    assert_array_equal(read("clean.png"), cdlace.denoise(NOISY))
+
+
+def test_reference_scores_and_the_side_by_side_picture(run):
+    Image.fromarray(CLEAN * np.uint16(257)).save("truth.png")
+    _, output, _ = run(
+        "denoise",
+        "photo.png",
+        "-o",
+        "out.png",
+        "--sigma",
+        "25",
+        "--reference",
+        "truth.png",
+        "--compare",
+        "both.png",
+    )
+    assert f"PSNR {peak_signal_noise_ratio(CLEAN, read('out.png')):.2f} dB" in output
+    assert f"SSIM {structural_similarity(CLEAN, read('out.png')):.4f}" in output
+    assert read("both.png").shape[1] > 2 * read("both.png").shape[0]
+
+
+def test_a_folder_goes_on_past_bad_files_and_fails_at_the_end(run):
+    Path("in").mkdir()
+    good = ["a b.png", "café [bold].bmp", "z.tif"]
+    for name in (*good, "IMG.JPG"):
+        Image.fromarray(NOISY).save(Path("in", name))
+    Path("in/cut.png").write_bytes(Path("photo.png").read_bytes()[:900])
+    Path("in/notes.txt").write_text("stray")
+    Path("in/.DS_Store").write_text("hidden")
+    status, _, errors = run("denoise", "in", "-o", "out")
+    assert status == 1
+    assert [line.split(": ")[1] for line in errors] == ["in/notes.txt", "in/cut.png"]
+    assert sorted(path.name for path in Path("out").iterdir()) == ["IMG.JPG", *good]
+    for name in good:
+        assert_array_equal(read(Path("out", name)), cdlace.denoise(NOISY))
+
+
+def test_a_stack_is_done_page_by_page(run):
+    pages = np.stack([NOISY, NOISY.T // 2, NOISY[::-1]])
+    tifffile.imwrite("stack.tif", pages, photometric="minisblack")
+    assert run("denoise", "stack.tif", "-o", "out.tif")[0] == 0
+    assert_array_equal(tifffile.imread("out.tif"), [cdlace.denoise(page) for page in pages])
+
+
+def test_nothing_is_overwritten_unless_asked(run):
+    status, _, errors = run("denoise", "photo.png", "-o", "photo.png")
+    assert (status, len(errors)) == (1, 1)
+    assert "--overwrite" in errors[0]
+    assert_array_equal(read("photo.png"), NOISY)
+    Path("other").mkdir()
+    Image.fromarray(CLEAN).save("other/photo.png")
+    assert "twice" in run("denoise", "photo.png", "other", "-o", "out", "--overwrite")[2][0]
+    assert run("denoise", "photo.png", "-o", "photo.png", "--overwrite")[0] == 0
+    assert_array_equal(read("photo.png"), read("out/photo.png"))
+
+
+def test_an_interrupt_leaves_no_file(run, monkeypatch):
+    def interrupted(_, path, **__):
+        Path(path).write_bytes(b"half")
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Image.Image, "save", interrupted)
+    assert run("denoise", "photo.png", "-o", "out.png")[0] != 0
+    assert [path.name for path in Path().iterdir()] == ["photo.png"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["denoise", "missing.png", "-o", "x.png"], "missing.png: no such file"),
+        (["denoise", "photo.png", "-o", "x.png", "--sigma", "0.1"], "use 25.5"),
+        (["denoise", "photo.png", "-o", "x.png", "--sigma", "nan"], "sigma must be"),
+        (["denoise", "photo.png", "-o", "x.png", "--method", "magic"], "method must be one of"),
+        (
+            ["denoise", "photo.png", "-o", "x.png", "--dictionary", "photo.png"],
+            "photo.png is damaged",
+        ),
+        (["denoise", "photo.png", "-o", "x.doc"], "must end in"),
+        (["denoise", "photo.png", "photo.png", "-o", "x.png"], "need a folder"),
+        (["learn", "photo.png", "-o", "x.npz", "--alpha", "99"], "every code is zero"),
+        (["learn", "photo.png", "-o", "x.npz", "--device", "cpu"], "does not apply"),
+        (["show", "missing.npz"], "missing.npz: No such file"),
+    ],
+)
+def test_an_error_is_one_line(run, arguments, cause):
+    status, _, errors = run(*arguments)
+    assert (status, len(errors)) == (1, 1)
+    assert cause in errors[0]
+
+
+def test_learn_resumes_and_its_file_is_shown_and_used(run):
+    def interrupt(iteration, _):
+        if iteration == 5:
+            raise KeyboardInterrupt
+
+    image, settings = (NOISY / 255).astype("f4"), {"n_filters": 4, "filter_size": 5, "max_iter": 9}
+    with pytest.raises(KeyboardInterrupt):
+        cdlace.learn(
+            image,
+            checkpoint="mine.npz.checkpoint",
+            checkpoint_interval=0,
+            callback=interrupt,
+            **settings,
+        )
+    assert "other seed" in run("learn", "photo.png", "-o", "mine.npz", *SMALL, "--seed", "1")[2][0]
+    assert run("learn", "photo.png", "-o", "mine.npz", *SMALL, "--max-iter", "9")[0] == 0
+    assert not Path("mine.npz.checkpoint").exists()
+    assert_array_equal(
+        cdlace.Dictionary.load("mine.npz").filters, cdlace.learn(image, **settings).filters
+    )
+    assert "filters: 4 of 5×5" in run("show", "mine.npz")[1]
+    assert read("mine.png").std() > 0
+    assert (
+        ": cdl-ace, sigma"
+        in run("denoise", "photo.png", "-o", "x.png", "--dictionary", "mine.npz")[1]
+    )
+
+
+def test_help_loads_no_numerical_library():
+    command = [sys.executable, "-X", "importtime", "-m", "cdlace", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "adaptive contrast" in done.stdout
+    assert "numpy" not in done.stderr

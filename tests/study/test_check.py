@@ -1,0 +1,63 @@
+import logging
+
+import numpy as np
+import pytest
+from support import ROOT
+
+from cdlace.study.check import KEYS, check
+from cdlace.study.plan.settings import load_settings
+from cdlace.study.statistics import read_table
+
+REFERENCE = ROOT / "results/reference/bundled"
+TOLERANCE = load_settings(ROOT / "config.yaml", {}).check.model_dump()
+
+
+def changed(column, change):
+    def edit(table):
+        table.loc[3, column] = change(table.loc[3, column])
+        return table
+
+    return edit
+
+
+def check_edited(folder, name, edit):
+    edit(read_table(REFERENCE / f"{name}.csv")).to_csv(folder / f"{name}.csv", index=False)
+    check([folder / f"{name}.csv"], str(REFERENCE), TOLERANCE)
+
+
+@pytest.mark.parametrize("name", KEYS)
+def test_the_same_rows_pass_in_any_order(tmp_path, caplog, name):
+    with caplog.at_level(logging.INFO, "cdlace"):
+        check_edited(tmp_path, name, lambda table: table[::-1])
+        check_edited(tmp_path, "table1", changed("psnr_mean", lambda value: value + 0.005))
+    assert caplog.text.count("tables agree") == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "edit", "message"),
+    [
+        ("table1", changed("psnr_mean", lambda value: value - 0.05), r"5.*'cdl'.*psnr_mean is"),
+        ("table1", changed("psnr_mean", lambda _: np.nan), "psnr_mean is nan"),
+        ("table1", changed("n", lambda _: 49), "n is 49"),
+        ("table1", lambda table: table.drop(index=2), r"'tv'\): missing row"),
+        ("table1", lambda table: table.iloc[[0, *table.index]], "repeated rows"),
+        ("table1", lambda table: table.drop(columns="psnr_ci95"), "the columns are"),
+        ("weighting", changed("gain_mean", lambda value: value + 0.2), "gain_mean is"),
+        ("weighting", changed("sigma", lambda _: 99), "unexpected row"),
+        ("training", changed("objective", lambda value: 1.02 * value), "objective is"),
+        (
+            "claims",
+            changed("verdict", lambda old: "inconclusive" if old == "reproduced" else "reproduced"),
+            "verdict is",
+        ),
+        ("claims", changed("measured", lambda _: np.inf), "measured is inf"),
+    ],
+)
+def test_a_difference_fails_and_is_named(tmp_path, name, edit, message):
+    with pytest.raises(ValueError, match=message):
+        check_edited(tmp_path, name, edit)
+
+
+def test_a_missing_reference_fails(tmp_path):
+    with pytest.raises(ValueError, match="update_reference"):
+        check([REFERENCE / "table1.csv"], str(tmp_path), TOLERANCE)

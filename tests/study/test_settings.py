@@ -1,0 +1,87 @@
+import pytest
+from support import ROOT
+
+from cdlace.study.code import dependencies
+from cdlace.study.plan.jobs import Plan
+from cdlace.study.plan.settings import load_settings
+
+
+def load(**user):
+    return load_settings(ROOT / "config.yaml", user)
+
+
+def test_the_users_values_override_the_studys_and_numbers_may_be_text():
+    settings = load(
+        study="quick", table1={"realizations": "7", "snr_db": "7.5", "tol": {"5": "1e-1"}}
+    )
+    assert (settings.table1.realizations, settings.table1.batch) == (7, 5)
+    assert (settings.table1.snr_db, settings.table1.tol) == ([7.5], {5: 0.1, 10: 1e-3})
+
+
+def test_a_byte_order_mark_and_crlf_change_nothing(tmp_path):
+    text = (ROOT / "config.yaml").read_text("utf-8")
+    (tmp_path / "config.yaml").write_text(text, "utf-8-sig", newline="\r\n")
+    assert load_settings(tmp_path / "config.yaml", {}) == load()
+
+
+@pytest.mark.parametrize(
+    ("user", "message"),
+    [
+        ({"table1": {"realisations": 5}}, "table1.realisations: unknown key"),
+        ({"studdy": "quick"}, "studdy: unknown key"),
+        ({"study": "papr"}, "'papr' is none of"),
+        ({"study": "../x", "data": {}}, "study: String should match"),
+        ({"study": "reference", "data": {}}, "another use"),
+        ({"training": {"beta": "big"}}, "training.beta"),
+        ({"training": {"max_iter": True}}, "training.max_iter"),
+        ({"weighting": {"sigma": [10, 10]}}, "weighting.sigma.*repeated"),
+        ({"data": {"train": "no such folder"}}, "data.train: no such folder does not exist"),
+        ({"data": {"test": "public:bsd69"}}, "data.test: no public image"),
+        ({"data": {"validation": "bundled:motorcycle"}}, "also a test image"),
+    ],
+)
+def test_a_bad_configuration_is_named(user, message):
+    with pytest.raises(ValueError, match=message):
+        load(**user)
+
+
+def test_table_1_uses_the_published_parameters():
+    plan = Plan(load())
+    common = {"boundary": "reflective", "max_iter": 100}
+    assert plan.method("cdl", "5")["options"] == common | {
+        "alpha": 2.5,
+        "beta": 10,
+        "difference": "gradient",
+        "tol": 0.025,
+    }
+    ace = {"alpha": 0.4 * 5.5, "beta": 25 * 5.5, "difference": "laplacian", "tol": 1e-3}
+    assert plan.method("cdl-ace", "10")["options"] == common | ace
+
+
+def test_a_variation_retrains_only_the_dictionaries_that_it_changes():
+    def names(variation):
+        files = (Plan(load()).model_files(method, variation)[0] for method in ("cdl", "cdl-ace"))
+        return [file.split("/")[-1].removesuffix(".npz") for file in files]
+
+    assert names("axial") == ["cdl-200", "cdl-ace-200.axial"]
+    assert names("fruit") == ["cdl-200.fruit", "cdl-ace-200.fruit"]
+    assert names("swapped-filters") == ["cdl-ace-200", "cdl-200"]
+
+
+def test_imports_run_one_way():
+    layers = [
+        "kernels",
+        "optim",
+        "operators",
+        "models",
+        "denoisers",
+        "denoising",
+        "study",
+        "benchmark",
+        "cli",
+    ]
+    for path in (ROOT / "src/cdlace").glob("*/**/*.py"):
+        parts = path.relative_to(ROOT / "src").with_suffix("").parts
+        if parts[1] in layers:
+            used = {name.split(".")[1] for name in dependencies(".".join(parts))}
+            assert not used & set(layers[layers.index(parts[1]) + 1 :]), path

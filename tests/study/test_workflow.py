@@ -1,0 +1,203 @@
+"""The whole workflow on a user's own tiny study, from a copy of the source."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+import yaml
+from numpy.testing import assert_array_equal
+from PIL import Image
+from support import ROOT, as_uint8, camera
+
+import cdlace
+from cdlace.study.imagesets import images_by_name
+from cdlace.study.statistics import read_table
+
+AWKWARD = "=a<b>&c_d 5%$é.png"
+TINY = {
+    "study": "mine",
+    "data": {
+        "train": "train",
+        "test": "test <i>",
+        "weighting": "test <i>",
+        "crop": {"validation": 24},
+    },
+    "training": {"filter_size": 5, "table_filters": 8, "figure_filters": 8, "max_iter": 30},
+    "table1": {"snr_db": [10], "realizations": "4", "batch": 4},
+    "extended": {"realizations": 2, "batch": 2},
+    "solvers": {"max_iter": 10, "seeds": 2},
+    "weighting": {
+        "sigma": [25],
+        "wavelet": {"levels": 2},
+        "realizations": {"wavelet": 2},
+        "batch": {"wavelet": 2},
+    },
+    "sensitivity": {
+        "sets": {"set12": ["train"], "bsd68": None},
+        "iterations": 100,
+        "weighting_sigma": [25],
+        "weighting": {"beta-2": None, "tight": None},
+        "variations": dict.fromkeys(
+            ["seed-1", "seed-2", "fruit", "axial", "periodic", "half-beta"]
+        ),
+    },
+}
+
+
+class Study:
+    def __init__(self, folder):
+        self.folder, self.results = folder, folder / "results/mine"
+        self.environment = os.environ | {"PYTHONPATH": str(folder / "src")}
+
+    def command(self, *arguments):
+        return [
+            sys.executable,
+            "-m",
+            "snakemake",
+            "--configfile",
+            "mine.yaml",
+            "--cores",
+            "2",
+            *arguments,
+        ]
+
+    def run(self, *arguments):
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        return subprocess.run(
+            self.command(*arguments), cwd=self.folder, env=self.environment, **options
+        )
+
+    def pending(self, *arguments):
+        """The logs of the jobs that would run, by name."""
+        done = self.run("--dry-run", *arguments)
+        assert done.returncode == 0, done.stdout
+        return set(re.findall(r"log: results/mine/logs/(\S+)\.log", done.stdout))
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("a study")
+    for name in ("Snakefile", "config.yaml"):
+        shutil.copy(ROOT / name, folder)
+    for name in ("workflow", "src"):
+        shutil.copytree(ROOT / name, folder / name)
+    images = {
+        "train/a.png": camera(40),
+        "train/b.TIF": camera(80, 30)[45:],
+        f"test <i>/{AWKWARD}": camera(140)[100:, 90:],
+    }
+    for name, image in images.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        Image.fromarray(as_uint8(image)).save(folder / name)
+    (folder / "mine.yaml").write_text(yaml.safe_dump(TINY), "utf-8-sig", newline="\r\n")
+    study = Study(folder)
+    done = study.run("all", "sensitivity")
+    assert done.returncode == 0, done.stdout[-5000:]
+    return study
+
+
+def test_it_makes_every_table_figure_and_page(study):
+    table = read_table(study.results / "tables/table1.csv")
+    assert list(table)[:6] == ["snr_db", "method", "psnr_mean", "psnr_ci95", "n", "paper_psnr"]
+    assert list(table["method"]) == ["noisy", "wiener", "tv", "cdl", "cdl-ace"]
+    rows = read_table(study.results / "rows/table1.csv")
+    assert table["psnr_mean"][2] == pytest.approx(rows.query("method == 'tv'")["psnr"].mean())
+    assert set(table["n"]) == {4}
+    assert "stand-in" in table["data"][0]
+    for name in ("ace_fig1", "ace_fig2", "weighting_fig1", "weighting_fig2", "weighting_fig3"):
+        assert (study.results / f"figures/{name}.pdf").read_bytes().startswith(b"%PDF")
+    assert "swapped-filters" in (study.results / "sensitivity.html").read_text()
+
+
+def test_file_names_stay_text(study):
+    page = (study.results / "report.html").read_text()
+    assert "=a&lt;b&gt;&amp;c_d 5%$é.png" in page
+    assert "test &lt;i&gt;" in page
+    assert not re.search(r'(src|href)="(?!data:)', page)
+    assert set(read_table(study.results / "tables/weighting.csv")["image"]) == {f"'{AWKWARD}"}
+
+
+def test_a_second_run_does_nothing(study):
+    assert study.pending() == set()
+
+
+def test_a_parameter_reruns_what_depends_on_it_and_nothing_else(study):
+    downstream = {"score/10db-0-3", "table1", "extended_table", "ace_fig1", "claims", "report_page"}
+    assert study.pending("--config", "table1={tv_weight: 0.7}") == {
+        "denoise/tv-10db-0-3",
+        *downstream,
+    }
+
+
+def test_more_realizations_keep_the_finished_ones(study):
+    pending = study.pending("--config", "table1={realizations: 6}")
+    assert "denoise/cdl-10db-4-7" in pending
+    assert not [name for name in pending if name.endswith("0-3") or name.startswith("train")]
+
+
+@pytest.mark.parametrize(
+    ("module", "rerun", "kept"),
+    [
+        ("denoisers/tv.py", "denoise/tv-", ("denoise/cdl", "train/", "tune_", "evaluate_")),
+        (
+            "models/filters.py",
+            "train/cdl-8",
+            ("denoise/tv", "add_noise", "evaluate_weighting/wavelet"),
+        ),
+    ],
+)
+def test_a_source_module_reruns_what_imports_it_and_nothing_else(study, module, rerun, kept):
+    source = study.folder / "src/cdlace" / module
+    original = source.read_text()
+    source.write_text(original + "CHANGED = True\n")
+    try:
+        pending = study.pending()
+    finally:
+        source.write_text(original)
+    assert any(name.startswith(rerun) for name in pending)
+    assert not [name for name in pending if name.startswith(kept)]
+
+
+def test_the_check_fails_on_a_changed_reference_and_never_writes_it(study):
+    assert study.run("update_reference").returncode == 0
+    assert study.run("check").returncode == 0
+    reference = study.folder / "results/reference/mine/table1.csv"
+    table = read_table(reference)
+    table.assign(psnr_mean=table["psnr_mean"] + 0.1).to_csv(reference, index=False)
+    edited, done = reference.read_text(), study.run("check")
+    assert done.returncode != 0
+    assert "5 differences" in done.stdout
+    assert reference.read_text() == edited
+
+
+def test_a_misspelt_key_stops_before_any_job(study):
+    done = study.run("--config", "training={filtersize: 9}")
+    assert done.returncode != 0
+    assert "training.filtersize: unknown key" in done.stdout
+
+
+def test_a_killed_training_resumes_to_the_same_filters(study):
+    target = "results/mine/dictionaries/cdl-12.npz"
+    arguments = (target, "--config", "training={max_iter: 4000, tol: 0}")
+    environment = study.environment | {"CDLACE_CHECKPOINT_SECONDS": "0.2"}
+    process = subprocess.Popen(
+        study.command(*arguments), cwd=study.folder, env=environment, start_new_session=True
+    )
+    while process.poll() is None and not list(
+        study.results.glob("logs/train/cdl-12*.checkpoint.npz")
+    ):
+        time.sleep(0.02)
+    os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
+    assert not (study.folder / target).exists()
+    study.run("--unlock")
+    assert "resuming from" in study.run(*arguments).stdout
+    images = images_by_name(study.results / "prepared/train/contrast.npz").values()
+    settings = {"n_filters": 12, "filter_size": 5, "alpha": 1, "max_iter": 4000, "tol": 0}
+    whole = cdlace.learn(images, model="cdl", preprocessing="none", solver="fbpgm", **settings)
+    assert_array_equal(cdlace.Dictionary.load(study.folder / target).filters, whole.filters)

@@ -1,0 +1,68 @@
+"""The docs' examples run, their tables are the reference's, and their links and names exist."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+from importlib import import_module
+from operator import attrgetter
+
+import pytest
+from PIL import Image
+from support import ROOT, as_uint8, camera, noisy
+
+from cdlace.study.doctables import refreshed
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+EACH_PAGE = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+
+
+@pytest.fixture
+def photos(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for folder, image in (("", noisy(camera())), ("photos", noisy(camera())), ("clean", camera())):
+        (tmp_path / folder).mkdir(exist_ok=True)
+        Image.fromarray(as_uint8(image)).save(tmp_path / folder / "photo.png")
+    return tmp_path
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if blocks(page, "python")], ids=lambda p: p.name
+)
+def test_python_examples_run(page, photos):
+    namespace = {}
+    exec("\n".join(blocks(page, "python")), namespace)
+    assert "cdlace" in namespace
+
+
+def test_the_guides_commands_run(photos):
+    lines = "".join(blocks(ROOT / "docs/your-images.md", "sh")).splitlines()
+    commands = [shlex.split(line, comments=True) for line in lines if "unrolled" not in line]
+    assert len(commands) >= 5
+    for command in commands:
+        subprocess.run([sys.executable, "-m", *command], check=True)
+
+
+@EACH_PAGE
+def test_tables_agree_with_the_reference(page):
+    text = page.read_text("utf-8")
+    assert text == refreshed(text, ROOT / "results/reference"), "run `make docs`"
+
+
+def test_the_readme_holds_table_1_and_the_findings():
+    assert len(re.findall("<!-- reference: ", PAGES[0].read_text("utf-8"))) >= 3
+
+
+@EACH_PAGE
+def test_links_and_function_names_exist(page):
+    text = page.read_text("utf-8")
+    for target in re.findall(r"\]\((?!http)([^)#]+)", text):
+        assert os.path.lexists(page.parent / target), target
+    for module, name in re.findall(r"`([a-z_.]+):([A-Za-z_.]+)`", text):
+        if module not in ("public", "bundled"):
+            assert callable(attrgetter(name)(import_module(f"cdlace.{module}")))

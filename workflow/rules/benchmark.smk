@@ -1,0 +1,266 @@
+# The target `benchmark`. Timed jobs claim every core, so that nothing runs beside them.
+
+BENCH = "results/benchmark"
+BENCHMARK = settings.benchmark
+BENCH_CASES = [f"learning/{name}" for name in BENCHMARK.learning]
+BENCH_CASES += [f"coding/{name}" for name in BENCHMARK.coding]
+HEADLINE = next(iter(BENCHMARK.learning))
+
+
+wildcard_constraints:
+    count=r"\d+",
+
+
+rule fetch_benchmark:
+    output:
+        images=f"{BENCH}/data/{{name}}.npz",
+    params:
+        step=code("study.gather:gather"),
+        settings=lambda w: {"sources": [f"public:{w.name}"], "crop": None, "colour": False},
+    log:
+        f"{BENCH}/logs/fetch/{{name}}.log",
+    threads: 1
+    resources:
+        mem_mb=500,
+        runtime=10,
+    script:
+        STEP
+
+
+rule coding_problem:
+    input:
+        images=f"{BENCH}/data/bsd68.npz",
+        training=f"{BENCH}/data/city.npz",
+    output:
+        problem=f"{BENCH}/coding/{{name}}/problem.npz",
+        pilot=f"{BENCH}/coding/{{name}}/pilot.npz",
+    params:
+        step=code("benchmark.problems:make_coding"),
+        case=lambda w: BENCHMARK.coding[w.name].model_dump(),
+    log:
+        f"{BENCH}/logs/problem/{{name}}.log",
+    threads: 2
+    resources:
+        mem_mb=2000,
+        runtime=10,
+    script:
+        STEP
+
+
+rule time_coding:
+    input:
+        problem=rules.coding_problem.output.problem,
+    output:
+        rows=f"{BENCH}/coding/{{name}}/cdlace-{{count}}.csv",
+    params:
+        step=code("benchmark.ours:code"),
+        threads=lambda w: int(w["count"]),
+    log:
+        f"{BENCH}/logs/coding/{{name}}-{{count}}.log",
+    threads: workflow.cores
+    resources:
+        mem_mb=2000,
+        runtime=10,
+    script:
+        STEP
+
+
+rule time_sporco_coding:
+    input:
+        **rules.coding_problem.output,
+        ours=f"{BENCH}/coding/{{name}}/cdlace-{BENCHMARK.threads}.csv",
+    output:
+        rows=f"{BENCH}/coding/{{name}}/sporco.csv",
+    params:
+        step=code("benchmark.sporco_side:code"),
+        patience=lambda w: BENCHMARK.coding[w.name].patience,
+        threads=BENCHMARK.threads,
+    log:
+        f"{BENCH}/logs/coding/{{name}}-sporco.log",
+    threads: workflow.cores
+    resources:
+        mem_mb=16000,
+        runtime=30,
+    script:
+        STEP
+
+
+rule time_learning:
+    input:
+        images=lambda w: f"{BENCH}/data/{BENCHMARK.learning[w.name].set}.npz",
+    output:
+        snapshots=f"{BENCH}/learning/{{name}}/cdlace-{{count}}.npz",
+    params:
+        step=code("benchmark.ours:train"),
+        case=lambda w: BENCHMARK.learning[w.name].model_dump(),
+        settings=lambda w: {"solver": "fast", "stops": BENCHMARK.learning[w.name].stops},
+        threads=lambda w: int(w["count"]),
+    log:
+        f"{BENCH}/logs/learning/{{name}}-{{count}}.log",
+    threads: workflow.cores
+    resources:
+        mem_mb=2000,
+        runtime=10,
+    script:
+        STEP
+
+
+rule time_fbpgm:
+    input:
+        images=lambda w: f"{BENCH}/data/{BENCHMARK.learning[w.name].set}.npz",
+    output:
+        snapshots=f"{BENCH}/learning/{{name}}/fbpgm.npz",
+    params:
+        step=code("benchmark.ours:train"),
+        case=lambda w: BENCHMARK.learning[w.name].model_dump(),
+        settings={"solver": "fbpgm", "stops": [settings.training.max_iter]},
+        threads=BENCHMARK.threads,
+    log:
+        f"{BENCH}/logs/learning/{{name}}-fbpgm.log",
+    threads: workflow.cores
+    resources:
+        mem_mb=2000,
+        runtime=10,
+    script:
+        STEP
+
+
+rule search_sporco_learning:
+    input:
+        images=lambda w: f"{BENCH}/data/{BENCHMARK.learning[w.name].set}.npz",
+    output:
+        snapshots=f"{BENCH}/learning/{{name}}/search-{{count}}.npz",
+    params:
+        step=code("benchmark.sporco_side:train"),
+        case=lambda w: BENCHMARK.learning[w.name].model_dump(),
+        setting=lambda w: BENCHMARK.sporco[int(w["count"])],
+        stops=[BENCHMARK.search_iterations],
+        threads=BENCHMARK.threads,
+    log:
+        f"{BENCH}/logs/learning/{{name}}-search-{{count}}.log",
+    threads: workflow.cores
+    resources:
+        mem_mb=8000,
+        runtime=30,
+    script:
+        STEP
+
+
+rule time_sporco_learning:
+    input:
+        images=lambda w: f"{BENCH}/data/{BENCHMARK.learning[w.name].set}.npz",
+        searched=[f"{BENCH}/learning/{HEADLINE}/search-{i}.csv" for i in range(len(BENCHMARK.sporco))],
+    output:
+        snapshots=f"{BENCH}/learning/{{name}}/sporco.npz",
+    params:
+        step=code("benchmark.sporco_side:train_best"),
+        case=lambda w: BENCHMARK.learning[w.name].model_dump(),
+        candidates=BENCHMARK.sporco,
+        stops=lambda w: BENCHMARK.learning[w.name].sporco_stops,
+        threads=BENCHMARK.threads,
+    log:
+        f"{BENCH}/logs/learning/{{name}}-sporco.log",
+    threads: workflow.cores
+    resources:
+        mem_mb=8000,
+        runtime=30,
+    script:
+        STEP
+
+
+rule recode:
+    input:
+        images=lambda w: f"{BENCH}/data/{BENCHMARK.learning[w.name].set}.npz",
+        snapshots=f"{BENCH}/learning/{{name}}/{{method}}.npz",
+    output:
+        rows=f"{BENCH}/learning/{{name}}/{{method}}.csv",
+    params:
+        step=code("benchmark.recode:recode"),
+        case=lambda w: BENCHMARK.learning[w.name].model_dump(),
+    log:
+        f"{BENCH}/logs/recode/{{name}}-{{method}}.log",
+    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=10,
+    script:
+        STEP
+
+
+rule time_small:
+    input:
+        images=f"{BENCH}/data/bsd68.npz",
+    output:
+        rows=f"{BENCH}/peers.csv",
+    params:
+        step=code("benchmark.small:peers"),
+        threads=BENCHMARK.threads,
+    log:
+        f"{BENCH}/logs/peers.log",
+    threads: workflow.cores
+    resources:
+        mem_mb=2000,
+        runtime=10,
+    script:
+        STEP
+
+
+rule time_commands:
+    input:
+        images=f"{BENCH}/data/bsd68.npz",
+    output:
+        rows=f"{BENCH}/commands.csv",
+    params:
+        step=code("benchmark.small:commands"),
+        threads=BENCHMARK.threads,
+    log:
+        f"{BENCH}/logs/commands.log",
+    threads: workflow.cores
+    resources:
+        mem_mb=2000,
+        runtime=10,
+    script:
+        STEP
+
+
+rule benchmark:
+    input:
+        ours=[f"{BENCH}/{case}/cdlace-{BENCHMARK.threads}.csv" for case in BENCH_CASES],
+        theirs=[f"{BENCH}/{case}/sporco.csv" for case in BENCH_CASES],
+        serial=[f"{BENCH}/{case}/cdlace-1.csv" for case in BENCHMARK.one_thread],
+        searched=rules.time_sporco_learning.input.searched,
+        fbpgm=f"{BENCH}/learning/{HEADLINE}/fbpgm.csv",
+        peers=rules.time_small.output.rows,
+        commands=rules.time_commands.output.rows,
+    output:
+        table=plan.tables("benchmark", BENCH),
+        command_table=plan.tables("commands", BENCH),
+        figure=plan.figures("benchmark", BENCH),
+    params:
+        step=code("benchmark.summary:summarise"),
+        threads=BENCHMARK.threads,
+        data="Images: City, BSD68 and Train400.",
+    log:
+        f"{BENCH}/logs/benchmark.log",
+    threads: 1
+    resources:
+        mem_mb=500,
+        runtime=10,
+    script:
+        STEP
+
+
+rule update_benchmark_reference:
+    input:
+        files=[paths[0] for paths in dict(rules.benchmark.output.items()).values()],
+    params:
+        step=code("study.check:copy_files"),
+        folder=str(ROOT / "results/reference/benchmark"),
+    log:
+        f"{BENCH}/logs/update_reference.log",
+    threads: 1
+    resources:
+        mem_mb=500,
+        runtime=10,
+    script:
+        STEP
