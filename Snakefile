@@ -6,7 +6,7 @@ from snakemake.exceptions import WorkflowError
 
 from cdlace.study.code import reference as code
 from cdlace.study.plan import jobs
-from cdlace.study.plan.settings import load_settings, own_files
+from cdlace.study.plan.settings import load_settings, own_files_stamp
 
 ROOT = Path(workflow.basedir)
 try:
@@ -17,6 +17,11 @@ config["data_mirror"] = settings.data_mirror
 plan = jobs.Plan(settings)
 OUT, LOGS = plan.folder, f"{plan.folder}/logs"
 STEP = str(ROOT / "workflow/scripts/step.py")
+
+
+def note(*roles):
+    # Snakemake would read braces in a folder's name as wildcards, but not in a function's result.
+    return lambda _: plan.note(*roles)
 
 
 wildcard_constraints:

@@ -23,8 +23,8 @@ TINY = {
     "study": "mine",
     "data": {
         "train": "train",
-        "test": "test <i>",
-        "weighting": "test <i>",
+        "test": "test <i>{x}",
+        "weighting": "test <i>{x}",
         "crop": {"validation": 24},
     },
     "training": {"filter_size": 5, "table_filters": 8, "figure_filters": 8, "max_iter": 30},
@@ -89,7 +89,7 @@ def study(tmp_path_factory):
     images = {
         "train/a.png": camera(40),
         "train/b.TIF": camera(80, 30)[45:],
-        f"test <i>/{AWKWARD}": camera(140)[100:, 90:],
+        "test <i>{x}/" + AWKWARD: camera(140)[100:, 90:],
     }
     for name, image in images.items():
         (folder / name).parent.mkdir(exist_ok=True)
@@ -132,6 +132,14 @@ def test_a_parameter_reruns_what_depends_on_it_and_nothing_else(study):
         "denoise/tv-10db-0-3",
         *downstream,
     }
+
+
+def test_a_new_image_reruns_what_uses_its_folder(study):
+    added = shutil.copy(study.folder / "train/a.png", study.folder / "train/c.png")
+    pending = study.pending()
+    added.unlink()
+    assert {"fetch/train", "train/cdl-8"} <= pending
+    assert "fetch/test" not in pending
 
 
 def test_more_realizations_keep_the_finished_ones(study):

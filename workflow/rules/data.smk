@@ -3,13 +3,12 @@
 
 rule fetch:
     """Collect one role's images: bundled, downloaded, mirrored or the user's own."""
-    input:
-        after=lambda w: own_files(plan.images(w.role)["sources"]),
     output:
         images=f"{OUT}/data/{{role}}.npz",
     params:
         step=code("study.gather:gather"),
         settings=lambda w: plan.images(w.role),
+        after=lambda w: own_files_stamp(plan.images(w.role)["sources"]),
     log:
         f"{LOGS}/fetch/{{role}}.log",
     threads: 1

@@ -74,7 +74,7 @@ rule table1:
     params:
         step=code("study.tables:table1"),
         realizations=settings.table1.realizations,
-        data=plan.note("train", "test"),
+        data=note("train", "test"),
     log:
         f"{LOGS}/table1.log",
     threads: 1
@@ -146,7 +146,7 @@ rule extended_table:
     params:
         step=code("study.tables:extended"),
         realizations=SHARED,
-        data=plan.note("train", "validation", "test"),
+        data=note("train", "validation", "test"),
     log:
         f"{LOGS}/extended_table.log",
     threads: 1
@@ -165,7 +165,7 @@ rule extended_tuning_table:
     params:
         step=code("study.tables:grids"),
         name="extended_tuning",
-        data=plan.note("train", "validation"),
+        data=note("train", "validation"),
     log:
         f"{LOGS}/extended_tuning_table.log",
     threads: 1

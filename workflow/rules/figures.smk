@@ -14,7 +14,7 @@ rule ace_fig1:
         figure=report(plan.figures("ace_fig1"), category="Figures"),
     params:
         step=code("study.figures.ace:denoised_images"),
-        data=plan.note("train", "test"),
+        data=note("train", "test"),
     log:
         f"{LOGS}/ace_fig1.log",
     threads: 1
@@ -32,7 +32,7 @@ rule ace_fig2:
         figure=report(plan.figures("ace_fig2"), category="Figures"),
     params:
         step=code("study.figures.ace:learned_filters"),
-        data=plan.note("train"),
+        data=note("train"),
     log:
         f"{LOGS}/ace_fig2.log",
     threads: 1
@@ -51,7 +51,7 @@ rule ace_objective:
         figure=report(plan.figures("ace_objective"), category="Figures"),
     params:
         step=code("study.figures.ace:objectives"),
-        data=plan.note("train"),
+        data=note("train"),
     log:
         f"{LOGS}/ace_objective.log",
     threads: 1
@@ -103,7 +103,7 @@ rule weighting_fig3:
         figure=report(plan.figures("weighting_fig3"), category="Figures"),
     params:
         step=code("study.figures.weighting:psnr_against_noise"),
-        data=plan.note("train", "validation", "weighting"),
+        data=note("train", "validation", "weighting"),
     log:
         f"{LOGS}/weighting_fig3.log",
     threads: 1

@@ -18,7 +18,7 @@ rule claims:
     params:
         step=code("study.claims:judge"),
         rule=settings.claims.model_dump(),
-        data=plan.note("train", "validation", "test", "weighting"),
+        data=note("train", "validation", "test", "weighting"),
     log:
         f"{LOGS}/claims.log",
     threads: 1

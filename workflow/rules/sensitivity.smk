@@ -36,7 +36,7 @@ rule early_stopping:
         figure=plan.figures("early_stopping"),
     params:
         step=code("study.sensitivity:early_stopping"),
-        data=plan.note("train", "test"),
+        data=note("train", "test"),
     log:
         f"{LOGS}/early_stopping.log",
     threads: 1
@@ -76,7 +76,7 @@ rule image_sets_table:
         table=plan.tables("image_sets"),
     params:
         step=code("study.sensitivity:image_sets"),
-        data=plan.note("train", *(f"set.{name}" for name in plan.sets)),
+        data=note("train", *(f"set.{name}" for name in plan.sets)),
     log:
         f"{LOGS}/image_sets_table.log",
     threads: 1
@@ -123,7 +123,7 @@ rule variations_table:
     params:
         step=code("study.sensitivity:variations"),
         realizations=VARIED,
-        data=plan.note("train", "test"),
+        data=note("train", "test"),
     log:
         f"{LOGS}/variations_table.log",
     threads: 1
@@ -146,7 +146,7 @@ rule weighting_variations_table:
         table=plan.tables("weighting_variations"),
     params:
         step=code("study.sensitivity:weighting_variations"),
-        data=plan.note("validation", "weighting"),
+        data=note("validation", "weighting"),
     log:
         f"{LOGS}/weighting_variations_table.log",
     threads: 1

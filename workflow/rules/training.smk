@@ -66,7 +66,7 @@ rule training_table:
         table=report(plan.tables("training"), category="Tables"),
     params:
         step=code("study.tables:trainings"),
-        data=plan.note("train"),
+        data=note("train"),
     log:
         f"{LOGS}/training_table.log",
     threads: 1

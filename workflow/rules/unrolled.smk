@@ -8,8 +8,6 @@ SHIPPED_FILES = [str(path) for path in sorted(jobs.SHIPPED.glob("[!_.]*"))]
 
 
 rule fetch_unrolled:
-    input:
-        after=lambda w: own_files(UNROLLED_SOURCES[w.name]),
     output:
         images=f"{UNROLLED}/data/{{name}}.npz",
     params:
@@ -17,6 +15,7 @@ rule fetch_unrolled:
         sources=lambda w: UNROLLED_SOURCES[w.name],
         colour=lambda w: w.name == "colour",
         crop=None,
+        after=lambda w: own_files_stamp(UNROLLED_SOURCES[w.name]),
     log:
         f"{UNROLLED}/logs/fetch/{{name}}.log",
     threads: 1
@@ -93,7 +92,7 @@ rule ablation_table:
         table=plan.tables("ablation", UNROLLED),
     params:
         step=code("study.unrolled_tables:ablation"),
-        data=f"Held out of {', '.join(settings.unrolled.images)}.",
+        data=lambda _: f"Held out of {', '.join(settings.unrolled.images)}.",
     log:
         f"{UNROLLED}/logs/ablation_table.log",
     threads: 1
@@ -138,7 +137,7 @@ rule unrolled_table:
         table=plan.tables("unrolled", UNROLLED),
     params:
         step=code("study.unrolled_tables:test_sets"),
-        data=f"Sets: {', '.join(sum(UNROLLED_SETS.values(), []))}.",
+        data=lambda _: f"Sets: {', '.join(sum(UNROLLED_SETS.values(), []))}.",
     log:
         f"{UNROLLED}/logs/unrolled_table.log",
     threads: 1
@@ -181,7 +180,7 @@ rule default_method_table:
         table=plan.tables("default_method", UNROLLED),
     params:
         step=code("study.unrolled_tables:default_method"),
-        data=plan.note("validation"),
+        data=note("validation"),
     log:
         f"{UNROLLED}/logs/default_method_table.log",
     threads: 1

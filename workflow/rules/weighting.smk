@@ -58,7 +58,7 @@ rule weighting_table:
     params:
         step=code("study.tables:weighting"),
         realizations=settings.weighting.realizations,
-        data=plan.note("train", "validation", "weighting"),
+        data=note("train", "validation", "weighting"),
     log:
         f"{LOGS}/weighting_table.log",
     threads: 1
@@ -81,7 +81,7 @@ rule weighting_tuning_table:
     params:
         step=code("study.tables:grids"),
         name="weighting_tuning",
-        data=plan.note("train", "validation"),
+        data=note("train", "validation"),
     log:
         f"{LOGS}/weighting_tuning_table.log",
     threads: 1

@@ -17,6 +17,8 @@ from cdlace.study.code import resolve
 
 log = logging.getLogger("cdlace")
 
+_NOT_PASSED = ("step", "settings", "after")
+
 
 def run_job(
     rule: str,
@@ -28,7 +30,7 @@ def run_job(
 ) -> None:
     """Call the function `params["step"]` with the job's inputs, outputs and other parameters.
 
-    Names that begin with "after" only order jobs, and the items of `params["settings"]` are passed
+    "after" only orders or triggers jobs, and the items of `params["settings"]` are passed
     singly. A step may also ask for `checkpoint`, or for `data_mirror`, which is no parameter since
     moving verified files changes no result.
     """
@@ -37,11 +39,9 @@ def run_job(
     console = logging.StreamHandler()
     console.setFormatter(logging.Formatter(f"[{log_path.stem.replace('%', '%%')}] %(message)s"))
     log.handlers = [console, logging.FileHandler(log_path, "a")]
-    arguments = {name: value for name, value in params.items() if name not in ("step", "settings")}
+    arguments = {name: value for name, value in params.items() if name not in _NOT_PASSED}
     arguments |= params.get("settings", {})
-    arguments |= {
-        name: _each(Path, v) for name, v in inputs.items() if not name.startswith("after")
-    }
+    arguments |= {name: _each(Path, v) for name, v in inputs.items() if name not in _NOT_PASSED}
     try:
         step, checkpoint = resolve(params["step"]), None
         wanted = inspect.signature(step).parameters

@@ -1,5 +1,6 @@
 """Layers the configuration and validates it before any job starts."""
 
+import hashlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -50,10 +51,19 @@ def load_settings(defaults: Path, user: Mapping[str, Any]) -> Settings:
     return settings
 
 
-def own_files(sources: list[str]) -> list[Path]:
+def _own_files(sources: list[str]) -> list[Path]:
     """The files behind the sources that are neither bundled nor public."""
     own = (source for source in sources if not source.startswith(("bundled:", "public:")))
     return [path for source in own for path in image_files(Path(source))]
+
+
+def own_files_stamp(sources: list[str]) -> str:
+    """A value that changes when one of the user's images does.
+
+    They can't be a rule's inputs, because Snakemake reads <, > and braces in a path as its own.
+    """
+    facts = [(str(p), p.stat().st_size, p.stat().st_mtime_ns) for p in _own_files(sources)]
+    return hashlib.sha256(repr(facts).encode()).hexdigest()[:12]
 
 
 def _members(source: str) -> list[str]:
@@ -62,7 +72,7 @@ def _members(source: str) -> list[str]:
         raise ValueError(f"the bundled sets are {', '.join(BUNDLED_NAMES)}, not {selection!r}")
     if origin in ("bundled", "public"):
         return public_names(selection) if origin == "public" else [source]
-    return [str(path.resolve()) for path in own_files([source])]
+    return [str(path.resolve()) for path in _own_files([source])]
 
 
 def _check_data(settings: Settings) -> None:
