@@ -108,6 +108,16 @@ def test_a_truncated_file_is_an_error(tmp_path, suffix, share):
         read_picture(path)
 
 
+def test_a_stack_cut_between_pages_does_not_pass_for_a_shorter_one(tmp_path):
+    path, page = tmp_path / "stack.tif", Image.fromarray(pixels(3))
+    page.save(path, save_all=True, append_images=[page] * 3)
+    with tifffile.TiffFile(path) as file:
+        third = file.pages[2].offset
+    path.write_bytes(path.read_bytes()[:third])
+    with pytest.raises(ValueError, match="truncated"):
+        read_picture(path)
+
+
 @pytest.mark.parametrize("side", [13_000, 100_000])
 def test_a_huge_header_is_refused_before_decoding(tmp_path, side):
     write_picture(tmp_path / "huge.png", Picture([pixels(1)]))

@@ -62,6 +62,8 @@ def test_an_interrupted_run_resumes_to_the_same_bits(tmp_path, solver):
     assert seen[0] == 26
     assert_array_equal(resumed.filters, whole.filters)
     assert_array_equal(resumed.objective, whole.objective)
+    with pytest.raises(ValueError, match="past max_iter"):
+        cdlace.learn(IMAGES, **settings | {"max_iter": 5}, **saving)
     with pytest.raises(ValueError, match="other seed"):
         cdlace.learn(IMAGES, seed=1, **settings, **saving)
     with pytest.raises(ValueError, match="images"):

@@ -57,7 +57,7 @@ rule time_coding:
         threads=lambda w: int(w["count"]),
     log:
         f"{BENCH}/logs/coding/{{name}}-{{count}}.log",
-    threads: workflow.cores
+    threads: lambda _: workflow.cores
     resources:
         mem_mb=2000,
         runtime=10,
@@ -77,7 +77,7 @@ rule time_sporco_coding:
         threads=BENCHMARK.threads,
     log:
         f"{BENCH}/logs/coding/{{name}}-sporco.log",
-    threads: workflow.cores
+    threads: lambda _: workflow.cores
     resources:
         mem_mb=16000,
         runtime=30,
@@ -97,7 +97,7 @@ rule time_learning:
         threads=lambda w: int(w["count"]),
     log:
         f"{BENCH}/logs/learning/{{name}}-{{count}}.log",
-    threads: workflow.cores
+    threads: lambda _: workflow.cores
     resources:
         mem_mb=2000,
         runtime=10,
@@ -117,7 +117,7 @@ rule time_fbpgm:
         threads=BENCHMARK.threads,
     log:
         f"{BENCH}/logs/learning/{{name}}-fbpgm.log",
-    threads: workflow.cores
+    threads: lambda _: workflow.cores
     resources:
         mem_mb=2000,
         runtime=10,
@@ -138,7 +138,7 @@ rule search_sporco_learning:
         threads=BENCHMARK.threads,
     log:
         f"{BENCH}/logs/learning/{{name}}-search-{{count}}.log",
-    threads: workflow.cores
+    threads: lambda _: workflow.cores
     resources:
         mem_mb=8000,
         runtime=30,
@@ -160,7 +160,7 @@ rule time_sporco_learning:
         threads=BENCHMARK.threads,
     log:
         f"{BENCH}/logs/learning/{{name}}-sporco.log",
-    threads: workflow.cores
+    threads: lambda _: workflow.cores
     resources:
         mem_mb=8000,
         runtime=30,
@@ -197,7 +197,7 @@ rule time_small:
         threads=BENCHMARK.threads,
     log:
         f"{BENCH}/logs/peers.log",
-    threads: workflow.cores
+    threads: lambda _: workflow.cores
     resources:
         mem_mb=2000,
         runtime=10,
@@ -215,7 +215,7 @@ rule time_commands:
         threads=BENCHMARK.threads,
     log:
         f"{BENCH}/logs/commands.log",
-    threads: workflow.cores
+    threads: lambda _: workflow.cores
     resources:
         mem_mb=2000,
         runtime=10,

@@ -94,7 +94,7 @@ def train(
     start = np.random.default_rng(0).standard_normal((size, size, count)).astype("f4")
 
     def inner(method: str, penalty: float) -> dict[str, Any]:
-        return (
+        return {"FastSolve": True} | (
             {"L": penalty} if method == "pgm" else {"rho": penalty, "AutoRho": {"Enabled": False}}
         )
 

@@ -2,10 +2,7 @@
 
 from pathlib import Path
 
-IMAGE_SUFFIXES = (
-    *(".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".npy"),
-    *(".webp", ".gif", ".pgm", ".ppm"),
-)
+IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp", ".gif", ".npy")
 
 
 def list_folder(folder: Path) -> tuple[list[Path], list[Path]]:

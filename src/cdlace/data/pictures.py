@@ -1,7 +1,10 @@
 """Reading and writing image files without losing depth, alpha, orientation or pages."""
 
+import logging
 import math
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -19,7 +22,7 @@ _TIFF = (".tif", ".tiff")
 # What each EXIF orientation needs to stand upright: transpose, then step through rows and columns.
 _UPRIGHT = {2: (0, 1, -1), 3: (0, -1, -1), 4: (0, -1, 1), 5: (1, 1, 1)}
 _UPRIGHT |= {6: (1, 1, -1), 7: (1, -1, -1), 8: (1, -1, 1)}
-_LOSSLESS_MODES = ("L", "LA", "RGB", "RGBA", "I", "F")
+_LOSSLESS_MODES = ("L", "LA", "RGB", "RGBA", "I;16", "I;16B", "I", "F")
 
 
 @dataclass
@@ -39,7 +42,10 @@ def read_picture(path: Path, channel_axis: int | None = None) -> Picture:
     try:
         if path.suffix.lower() == ".npy":
             return Picture([channels_last(_read_array(path), channel_axis)], channel_axis)
-        return _read_tiff(path) if path.suffix.lower() in _TIFF else _read_with_pillow(path)
+        if path.suffix.lower() not in _TIFF:
+            return _read_with_pillow(path)
+        with _tiff_errors_raised():
+            return _read_tiff(path)
     except Image.UnidentifiedImageError as error:
         raise ValueError("not an image, or its header is damaged") from error
     except Image.DecompressionBombError as error:
@@ -95,13 +101,25 @@ def _read_with_pillow(path: Path) -> Picture:
             pixels = png_decode(path.read_bytes())
         elif image.mode in _LOSSLESS_MODES and "transparency" not in image.info:
             pixels = np.asarray(image)
-            pixels = pixels.astype(np.uint16) if image.mode == "I" else pixels
         else:
             mode = "RGBA" if image.has_transparency_data else "RGB"
             pixels = _from_palette(np.asarray(image.convert(mode)))
             profile = profile if image.mode in ("P", "RGB") and pixels.shape[2] > 2 else None
         page = _upright(pixels, image.getexif().get(ExifTags.Base.Orientation))
         return Picture([page], icc_profile=profile, dpi=image.info.get("dpi"))
+
+
+@contextmanager
+def _tiff_errors_raised() -> Iterator[None]:
+    """tifffile only logs a broken chain of pages, and goes on with those that it has."""
+    logger, records = logging.getLogger("tifffile"), list[logging.LogRecord]()
+    logger.addFilter(records.append)
+    try:
+        yield
+    finally:
+        logger.removeFilter(records.append)
+    if errors := [record for record in records if record.levelno >= logging.ERROR]:
+        raise ValueError(f"it is truncated or damaged: {errors[0].getMessage()}")
 
 
 def _read_tiff(path: Path) -> Picture:
@@ -146,12 +164,11 @@ def check_writable(path: Path, picture: Picture) -> None:
     if suffix in _TIFF:
         return
     channels = {".png": (1, 2, 3, 4), ".webp": (1, 3, 4), ".gif": (1,)}.get(suffix, (1, 3))
-    deep = suffix == ".png" or (suffix == ".pgm" and page.shape[2] == 1)
     if len(picture.pages) > 1:
         lost = f"{len(picture.pages)} pages"
     elif suffix == ".npy":
         return
-    elif page.dtype != np.uint8 and not (deep and page.dtype == np.uint16):
+    elif page.dtype != np.uint8 and (suffix, page.dtype) != (".png", np.uint16):
         lost = f"{page.dtype} values"
     elif page.shape[2] not in channels:
         lost = f"{page.shape[2]} channels" if page.shape[2] not in (2, 4) else "the alpha channel"

@@ -115,7 +115,9 @@ def learn(
         else:
             start = Model(fit, noise_filters(n_filters, filter_size, random))
             trainer = PaperTrainer(start, alpha, tol, momentum, restart)
-        if (state := saved.load()) and len(state["history"]) - 1 <= max_iter:
+        if state := saved.load():
+            if (done := len(state["history"]) - 1) > max_iter:
+                raise ValueError(f"{checkpoint} is already at iteration {done}, past max_iter")
             trainer.restore(state)
         while len(trainer.history) <= max_iter and not trainer.stop_reason:
             trainer.iterate()

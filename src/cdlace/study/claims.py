@@ -102,7 +102,7 @@ def _filters(gabor: pd.DataFrame, rule: Rule) -> Iterator[Claim]:
     yield Claim(
         "gabor", "CDL-ACE learns Gabor-like filters", None, ace, (rule["gabor_score"], inf), "score"
     )
-    text = "They are more Gabor-like than those of CDL on unprocessed images"
+    text = "CDL-ACE's filters are more Gabor-like than those of CDL on unprocessed images"
     lead = Interval(ace.mean - raw.mean, hypot(ace.ci95, raw.ci95))
     yield Claim("gabor-over-raw", text, None, lead, (0, inf), "score")
 
