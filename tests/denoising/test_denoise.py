@@ -119,6 +119,12 @@ def test_ambiguous_axes_need_channel_axis():
     )
 
 
+@pytest.mark.parametrize("sigma", [1e-5, 1e-3, 1e-2])
+def test_a_nearly_clean_image_is_not_damaged(sigma):
+    for clean in (CLEAN, CLEAN.round()):
+        assert np.std(cdlace.denoise(noisy(clean, sigma), sigma) - clean) < 1.1 * sigma
+
+
 def test_black_and_white_is_clipped_and_never_wraps():
     pattern = np.kron(np.indices((8, 8)).sum(0) % 2, np.ones((8, 8)))
     for method in (DEFAULT_METHOD, "cdl-ace"):
@@ -148,8 +154,8 @@ def test_a_ramp_has_no_artefact_at_the_border(method):
     ramp = np.add.outer(np.linspace(0, 0.4, 128), np.linspace(0, 0.6, 128))
     error = cdlace.denoise(noisy(ramp, 0.05), 0.05, method=method) - ramp
     border = np.concatenate([error[0], error[-1], error[:, 0], error[:, -1]])
-    # Half the context doubles the variance at an edge.
-    assert np.sqrt(np.mean(border**2)) < 2.2 * np.std(error[16:-16, 16:-16])
+    # A line fitted from one side has twice the error of a centred one, and more in a corner.
+    assert np.sqrt(np.mean(border**2)) < 2.5 * np.std(error[16:-16, 16:-16])
 
 
 @pytest.mark.parametrize("method", [DEFAULT_METHOD, "cdl-ace", "tv", "waveshrink"])

@@ -13,6 +13,7 @@ from cdlace.denoisers.ace import denoise_ace
 from cdlace.denoisers.ace_weighted import denoise_ace_weighted
 from cdlace.denoisers.bm3d import denoise_bm3d
 from cdlace.denoisers.tv import denoise_tv
+from cdlace.denoisers.unrolled import denoise_unrolled
 from cdlace.denoisers.waveshrink import denoise_waveshrink
 from cdlace.denoisers.weighted import denoise_weighted
 from cdlace.denoisers.wiener import denoise_wiener
@@ -103,7 +104,7 @@ def choose_method(
         "waveshrink": denoise_waveshrink,
         "bm3d": denoise_bm3d,
     }
-    function = plain.get(name) or trained or _shipped_weights()
+    function = plain.get(name) or partial(denoise_unrolled, weights=trained or _shipped_weights())
     return Method(name, lambda noise: partial(function, sigma=noise.sigma), _TILE)
 
 

@@ -74,13 +74,15 @@ class UnrolledDenoiser:
         tables = (analysis.swapaxes(1, 2), self.gate.swapaxes(1, 2), self.threshold, atoms)
         return [tuple(map(aligned, layer)) for layer in zip(*tables, strict=True)]
 
-    def __call__(self, noisy: Array, sigma: float) -> Array:
+    def __call__(self, noisy: Array, sigma: float, lowpass: Array | None = None) -> Array:
+        """The network alone, exactly as it is trained. `cdlace.denoise` adds two safeguards."""
         height, width = noisy.shape
-        even = np.pad(noisy, [(0, height % STRIDE), (0, width % STRIDE)], "reflect")
-        lowpass = uniform_filter(even, LOWPASS_WINDOW, float, "constant")
-        lowpass /= np.outer(*(_window_share(side) for side in even.shape))
+        lowpass = local_mean(noisy) if lowpass is None else lowpass
+        even = np.pad(
+            (noisy - lowpass) / sigma, [(0, height % STRIDE), (0, width % STRIDE)], "reflect"
+        )
         canvas = Canvas([even.shape], SIZE - STRIDE + 1)
-        target, mask = canvas.pack([(even - lowpass) / sigma]), canvas.pack([1.0])
+        target, mask = canvas.pack([even]), canvas.pack([1.0])
         corners = canvas.grid(np.arange(canvas.positions))[::STRIDE, ::STRIDE].ravel()
         codes, parts = aligned_zeros(len(corners), self.gate.shape[1]), canvas.split(corners)
 
@@ -95,17 +97,14 @@ class UnrolledDenoiser:
         for layer in self._layers:
             residual, synthesis = (target - synthesis) * mask, canvas.zeros()
             canvas.write_strips(partial(step, residual, layer, synthesis), len(parts))
-        return (lowpass + sigma * canvas.images(synthesis)[0].astype(float))[:height, :width]
+        return lowpass + sigma * canvas.images(synthesis)[0][:height, :width].astype(float)
 
 
 def _work_shapes(count: int) -> list[tuple[int, ...]]:
     return [(_BATCH, count), (_BATCH * count,), (_BATCH, SIZE**2)]
 
 
-def _window_share(side: int) -> Array:
-    """How much of each pixel's averaging window lies inside the image, along one axis."""
-    return uniform_filter(np.ones(side), LOWPASS_WINDOW, mode="constant")
-
-
-def denoise_unrolled(noisy: Array, sigma: float, weights: UnrolledDenoiser) -> Array:
-    return weights(noisy, sigma)
+def local_mean(image: Array) -> Array:
+    """The mean over the part of each pixel's window that lies inside the image."""
+    shares = (uniform_filter(np.ones(n), LOWPASS_WINDOW, mode="constant") for n in image.shape)
+    return uniform_filter(image, LOWPASS_WINDOW, float, "constant") / np.outer(*shares)

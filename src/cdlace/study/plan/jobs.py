@@ -155,7 +155,7 @@ class Plan:
                 {"weight": table.tv_weight, "max_iter": table.tv_max_iter},
             ),
             "bm3d": ("denoisers.bm3d:denoise_bm3d", {}),
-            "unrolled": ("unrolled.network:denoise_unrolled", {}),
+            "unrolled": ("denoisers.unrolled:denoise_unrolled", {}),
         }[name]
         load = (
             {"load": reference("unrolled.network:UnrolledDenoiser")} if name == "unrolled" else {}
