@@ -113,11 +113,16 @@ def _read_with_pillow(path: Path) -> Picture:
 def _tiff_errors_raised() -> Iterator[None]:
     """tifffile only logs a broken chain of pages, and goes on with those that it has."""
     logger, records = logging.getLogger("tifffile"), list[logging.LogRecord]()
-    logger.addFilter(records.append)
+
+    def keep(record: logging.LogRecord) -> bool:
+        records.append(record)
+        return False
+
+    logger.addFilter(keep)
     try:
         yield
     finally:
-        logger.removeFilter(records.append)
+        logger.removeFilter(keep)
     if errors := [record for record in records if record.levelno >= logging.ERROR]:
         raise ValueError(f"it is truncated or damaged: {errors[0].getMessage()}")
 

@@ -26,7 +26,7 @@ CAPTIONS = {
     "weighting_variations": "Weighted coding with wavelets, with one choice changed at a time and "
     "every scheme tuned again. Gains are over the same variation's fixed weights.",
     "unrolled": "Mean PSNR in dB with unclipped noise and clipped output, all methods on the same "
-    "noisy images, and the median seconds an image. Gains are over BM3D as run here.",
+    "noisy images. Gains are over BM3D as run here.",
     "ablation": "Validation PSNR in dB of small unrolled models after short trainings that differ "
     "in one ingredient. Gains are over the shipped design, with intervals across images.",
     "default_method": "Mean PSNR in dB of each method of cdlace.denoise on the validation images.",

@@ -33,7 +33,7 @@ def extended(
         read_table(baseline).assign(source="paper"),
         read_table(scores).assign(source="ours"),
     ]
-    kept = pd.concat(sources).query("realization < @realizations").drop(columns="seconds")
+    kept = pd.concat(sources).query("realization < @realizations")
     kept = with_gain(kept.sort_values("snr_db", kind="stable"), "method", "cdl-ace", ["snr_db"])
     kept.to_csv(rows, index=False)
     summary = _with_published(summarise_with_gain(kept, ["snr_db", "method", "source"]))

@@ -1,7 +1,6 @@
 """Noise, denoising and scoring, as separate steps or as one."""
 
 import logging
-import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -97,13 +96,9 @@ def evaluate(
         best = next(row for row in read_rows(path) if row["chosen"] == "True")
         denoiser = partial(denoiser, **{method["tune"]["option"]: float(best["parameter"])})
     for label, clean, noisy in noisy_images(images, noise, realizations, purpose):
-        began = time.perf_counter()
         estimate = denoiser(noisy, label["std"])
-        seconds, quality = (
-            time.perf_counter() - began,
-            psnr(clean, estimate.clip(0, 1) if clip else estimate),
-        )
-        scored.append(label | {"method": method["name"], "psnr": quality, "seconds": seconds})
+        quality = psnr(clean, estimate.clip(0, 1) if clip else estimate)
+        scored.append(label | {"method": method["name"], "psnr": quality})
         if len(scored) % 20 == 0:
             log.info("%d images done", len(scored))
     write_rows(rows, scored)

@@ -13,7 +13,6 @@ from cdlace.study.statistics import read_by_folder, read_table, summarise_with_g
 def test_sets(scores: list[Path], data: str, table: list[Path]) -> None:
     rows, by = read_by_folder(scores, "set"), ["set", "sigma", "method"]
     summary = summarise_with_gain(with_gain(rows, "method", "bm3d", by[:2]), by, over="image")
-    summary = summary.merge(rows.groupby(by, as_index=False)["seconds"].median())
     for name, sets in published.LITERATURE.items():
         pairs = zip(summary["set"], summary["sigma"], strict=True)
         values = [sets.get(images, {}).get(sigma) for images, sigma in pairs]
