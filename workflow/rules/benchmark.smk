@@ -8,7 +8,7 @@ HEADLINE = next(iter(BENCHMARK.learning))
 
 
 wildcard_constraints:
-    count=r"\d+",
+    number=r"\d+",
 
 
 rule fetch_benchmark:
@@ -51,12 +51,12 @@ rule time_coding:
     input:
         problem=rules.coding_problem.output.problem,
     output:
-        rows=f"{BENCH}/coding/{{name}}/cdlace-{{count}}.csv",
+        rows=f"{BENCH}/coding/{{name}}/cdlace-{{number}}.csv",
     params:
         step=code("benchmark.ours:code"),
-        threads=lambda w: int(w["count"]),
+        threads=lambda w: int(w.number),
     log:
-        f"{BENCH}/logs/coding/{{name}}-{{count}}.log",
+        f"{BENCH}/logs/coding/{{name}}-{{number}}.log",
     threads: lambda _: workflow.cores
     resources:
         mem_mb=2000,
@@ -89,14 +89,14 @@ rule time_learning:
     input:
         images=lambda w: f"{BENCH}/data/{BENCHMARK.learning[w.name].set}.npz",
     output:
-        snapshots=f"{BENCH}/learning/{{name}}/cdlace-{{count}}.npz",
+        snapshots=f"{BENCH}/learning/{{name}}/cdlace-{{number}}.npz",
     params:
         step=code("benchmark.ours:train"),
         case=lambda w: BENCHMARK.learning[w.name].model_dump(),
         settings=lambda w: {"solver": "fast", "stops": BENCHMARK.learning[w.name].stops},
-        threads=lambda w: int(w["count"]),
+        threads=lambda w: int(w.number),
     log:
-        f"{BENCH}/logs/learning/{{name}}-{{count}}.log",
+        f"{BENCH}/logs/learning/{{name}}-{{number}}.log",
     threads: lambda _: workflow.cores
     resources:
         mem_mb=2000,
@@ -129,15 +129,15 @@ rule search_sporco_learning:
     input:
         images=lambda w: f"{BENCH}/data/{BENCHMARK.learning[w.name].set}.npz",
     output:
-        snapshots=f"{BENCH}/learning/{{name}}/search-{{count}}.npz",
+        snapshots=f"{BENCH}/learning/{{name}}/search-{{number}}.npz",
     params:
         step=code("benchmark.sporco_side:train"),
         case=lambda w: BENCHMARK.learning[w.name].model_dump(),
-        setting=lambda w: BENCHMARK.sporco[int(w["count"])],
+        setting=lambda w: BENCHMARK.sporco[int(w.number)],
         stops=[BENCHMARK.search_iterations],
         threads=BENCHMARK.threads,
     log:
-        f"{BENCH}/logs/learning/{{name}}-search-{{count}}.log",
+        f"{BENCH}/logs/learning/{{name}}-search-{{number}}.log",
     threads: lambda _: workflow.cores
     resources:
         mem_mb=8000,

@@ -58,5 +58,5 @@ def psnr_against_noise(rows: Path, data: str, figure: list[Path]) -> None:
     for axes in panels.flat:
         axes.set(xlabel="Noise σ (0 to 255 scale)", xticks=table["sigma"].unique())
     quality.legend(fontsize=8)
-    wavelet.legend(fontsize=8)
+    wavelet.legend(fontsize=8, frameon=True, framealpha=1)
     save_figure(drawing, figure, f"Bars are 95% intervals over n realizations. {data}")
