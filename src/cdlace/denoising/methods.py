@@ -33,6 +33,12 @@ _CDL = {"alpha": 2.5, "beta": 10.0, "difference": "gradient"}
 _ACE_ALPHA, _ACE_SCALE = 2.2, 5.5
 _TOL_AT_5_DB, _TOL_AT_10_DB = 2.5e-2, 1e-3
 _FIRM_CONCAVITY = 2.0
+_TUNED_OPTION = {
+    "retuned": "alpha",
+    "firm": "alpha",
+    "reciprocal": "parameter",
+    "oracle": "parameter",
+}
 _TILE, _TILE_WITH_DENSE_WEIGHTS = 1024, 384
 
 
@@ -130,12 +136,9 @@ def _ace(
         options["boundary"] = "periodic" if variant == "periodic" else highpass.boundary
     options |= {"tol": _TOL_AT_5_DB if noise.snr_db < 7.5 else _TOL_AT_10_DB} | limits
     options |= {"filters": _unit_filters(dictionary), "sigma": noise.sigma}
-    if option := {"retuned": "alpha", "firm": "alpha"}.get(
-        variant, variant in _WEIGHTED and "parameter"
-    ):
-        options[option] = float(
-            np.interp(noise.snr_db, *shipped.tuned("extended", "snr_db", method=name))
-        )
+    if variant in _TUNED_OPTION:
+        grid = shipped.tuned("extended", "snr_db", method=name)
+        options[_TUNED_OPTION[variant]] = float(np.interp(noise.snr_db, *grid))
     if variant == "firm":
         options["concavity"] = _FIRM_CONCAVITY
     if variant in _WEIGHTED:

@@ -80,9 +80,8 @@ class CodeBlock:
         weights = extrapolation.astype(np.float32)
         # An all-zero filter has M = 0 and no gradient, so any positive M leaves its codes at zero.
         metric = np.where(majorizer > 0, majorizer, majorizer.max()).astype(np.float32)
-        concavity = min(
-            self.concavity, float(metric.min()) / 2
-        )  # keeps the proximal problem convex
+        # The cap keeps the proximal problem convex.
+        concavity = min(self.concavity, float(metric.min()) / 2)
 
         def shrink(found: StripSurvey) -> tuple[list[Array], Array]:
             kept, sums = kernels.shrink(

@@ -61,10 +61,8 @@ class FilterBlock:
             if length <= 1e-10 * energy.sum():  # the step is lost in float32 rounding
                 break
             needed = curvature / length
-            enough, self.stiffness = (
-                needed <= self.stiffness,
-                max(1.1 * needed, 0.9 * self.stiffness),
-            )
+            enough = needed <= self.stiffness
+            self.stiffness = max(1.1 * needed, 0.9 * self.stiffness)
             if enough:
                 break
         if residual.value > model.residual.value:
