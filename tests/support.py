@@ -6,9 +6,9 @@ import numpy as np
 from skimage import data
 
 from cdlace.data.noise import add_noise
+from cdlace.kernels.codes import Codes, Lists
 from cdlace.models.fit import DataFit
 from cdlace.models.model import Model
-from cdlace.operators.filterbank import Support
 
 ROOT = Path(__file__).parents[1]
 
@@ -35,9 +35,9 @@ def model_with(images, filters, codes, highpass=None):
     model = Model(DataFit(list(images), filters.shape[-1], highpass), filters)
     by_position = np.moveaxis(codes, 1, -1).reshape(-1, len(filters))
     position, channel = np.nonzero(by_position)
-    model.support = Support(position.astype(np.int32), channel.astype(np.int16))
-    model.value = by_position[position, channel].astype(np.float32)
-    model.residual = model.misfit()
+    value = by_position[position, channel]
+    model.codes = Codes.from_lists(model.canvas.strip_edges, Lists(position, channel, value, value))
+    model.refresh()
     return model
 
 
@@ -49,5 +49,6 @@ def as_dense(model, by_position):
 
 def codes_of(model):
     by_position = np.zeros((model.canvas.positions, model.bank.count))
-    by_position[model.support] = model.value
+    position, channel, value, _ = model.codes.to_lists()
+    by_position[position, channel] = value
     return as_dense(model, by_position)

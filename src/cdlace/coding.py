@@ -10,13 +10,14 @@ from skimage.util import img_as_float
 
 from cdlace.arrays import Array
 from cdlace.dictionary import Dictionary
+from cdlace.kernels.codes import Codes, Lists
 from cdlace.kernels.simd import whole_vectors
 from cdlace.models.codes import CodeBlock
 from cdlace.models.fit import DataFit
 from cdlace.models.model import Model
 from cdlace.models.solve import solve_codes
 from cdlace.operators.canvas import Canvas
-from cdlace.operators.filterbank import FilterBank, Support
+from cdlace.operators.filterbank import FilterBank
 from cdlace.operators.highpass import HighPass
 from cdlace.threads import parallel_map, use_threads
 from cdlace.validation import check_choice, check_count, check_number, check_values
@@ -60,8 +61,9 @@ class SparseCodes:
         """The image that the codes and the low-pass part describe, masked pixels included."""
         filters, (channel, row, column) = self.dictionary.filters, self.coords
         canvas = Canvas([self.lowpass.shape], filters.shape[-1])
-        support = Support((row * canvas.pitch + column).astype(np.int32), channel.astype(np.int16))
-        synthesis = FilterBank(filters, canvas).synthesize(support, self.values)
+        lists = Lists(row * canvas.pitch + column, channel, self.values, self.values)
+        codes = Codes.from_lists(canvas.strip_edges, lists)
+        synthesis = FilterBank(filters, canvas).synthesize(codes)
         return canvas.images(synthesis)[0] + self.lowpass
 
 
@@ -137,11 +139,11 @@ def encode(
     if not converged:
         message = f"encode stopped at max_iter={max_iter} with a duality gap of {state.gap:.3g}"
         warnings.warn(f"{message} on an objective of {state.objective:.3g}", stacklevel=2)
-    used = model.value != 0
-    row, column = np.divmod(model.support.position[used], fit.canvas.pitch)
-    coords = (model.support.channel[used], row, column)
+    position, channel, value, _ = model.codes.to_lists()
+    used = np.flatnonzero(value)
+    coords = (channel[used], *np.divmod(position[used], fit.canvas.pitch))
     return SparseCodes(
-        dictionary, shape, coords, model.value[used], lowpass, state.objective, state.gap, converged
+        dictionary, shape, coords, value[used], lowpass, state.objective, state.gap, converged
     )
 
 

@@ -35,7 +35,7 @@ def use_threads(count: int | None) -> Iterator[None]:
     """Run the enclosed work on `count` threads; None leaves the setting alone."""
     if count is not None and count < 1:
         raise ValueError(f"threads must be 1 or more, not {count}")
-    token = _limit.set(count or _limit.get())
+    token = _limit.set(count or thread_count())
     try:
         yield
     finally:
@@ -43,9 +43,13 @@ def use_threads(count: int | None) -> Iterator[None]:
 
 
 @cache
-def _pool(size: int, process_id: int) -> ThreadPoolExecutor:
-    # The process id is in the key because a forked child inherits a pool without its threads.
-    return ThreadPoolExecutor(size, thread_name_prefix=f"cdlace-{process_id}")
+def pool(size: int) -> ThreadPoolExecutor:
+    """This process's pool of `size` helpers."""
+    return ThreadPoolExecutor(size, thread_name_prefix="cdlace")
+
+
+if hasattr(os, "register_at_fork"):  # a forked child would inherit pools without their threads
+    os.register_at_fork(after_in_child=pool.cache_clear)
 
 
 def parallel_map(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
@@ -67,8 +71,7 @@ def parallel_map(function: Callable[[Item], Result], items: Sequence[Item]) -> l
                 failed = True
                 raise
 
-    pool = _pool(threads - 1, os.getpid())
-    helpers = [pool.submit(drain) for _ in range(min(threads, len(items)) - 1)]
+    helpers = [pool(threads - 1).submit(drain) for _ in range(min(threads, len(items)) - 1)]
     drain()
     for helper in helpers:
         if not helper.cancel():

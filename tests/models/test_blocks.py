@@ -41,7 +41,7 @@ def test_problem_1_minimised_over_rho_equals_problem_3():
 def test_gradients_match_matrices_and_finite_differences(case):
     problem, filters, codes, model = case
     weighted = model.residual.weighted
-    by_filters = -model.bank.correlate_codes(weighted, model.support, model.value)
+    by_filters = -model.bank.correlate_codes(weighted, model.codes)
     by_codes = -as_dense(model, model.bank.correlate(weighted))
     assert_allclose(by_filters, problem.filter_gradient(filters, codes), atol=1e-4)
     assert_allclose(by_codes, problem.code_gradient(filters, codes), atol=1e-5)

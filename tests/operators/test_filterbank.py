@@ -25,17 +25,16 @@ def test_operators_are_scipys_convolutions_and_each_others_adjoints(shape, count
     model = model_with(images, filters, codes)
     bank, packed = model.bank, model.fit.target
 
-    synthesis = np.array(model.canvas.images(bank.synthesize(model.support, model.value)))
+    synthesis = np.array(model.canvas.images(bank.synthesize(model.codes)))
     expected = [sum(map(convolve2d, z, filters, ["valid"] * count)) for z in codes]
     assert_allclose(synthesis, expected, atol=2e-4)
     correlation = bank.correlate(packed)
     expected = [[correlate2d(image, taps) for taps in filters] for image in images]
     assert_allclose(as_dense(model, correlation), expected, atol=1e-4)
     assert_allclose(bank.correlate_by_fft(packed).T, correlation[:, :count], atol=1e-4)
-    assert_allclose(bank.correlate_at(packed, model.support), correlation[model.support], atol=1e-4)
     inner = np.sum(synthesis * images)
     assert np.sum(codes * as_dense(model, correlation)) == pytest.approx(inner, abs=2e-3)
-    adjoint = bank.correlate_codes(packed, model.support, model.value)
+    adjoint = bank.correlate_codes(packed, model.codes)
     assert np.sum(filters * adjoint) == pytest.approx(inner, abs=2e-3)
 
 

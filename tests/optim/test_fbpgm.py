@@ -8,12 +8,12 @@ from scipy.optimize import minimize_scalar
 from support import camera, codes_of, noisy, unit_filters
 
 from cdlace import HighPass
-from cdlace.kernels.strip import shrink
+from cdlace.kernels.ball import step_in_ball
 from cdlace.learning.trainers import PaperTrainer
+from cdlace.models.codes import CodeBlock
 from cdlace.models.fit import DataFit
 from cdlace.models.model import Model
 from cdlace.optim.fbpgm import FBPGM, Step
-from cdlace.optim.proximal import project_to_ball
 
 
 @pytest.mark.parametrize(
@@ -85,19 +85,19 @@ def test_newton_solves_equation_19(seed, scale):
         10 ** random.uniform(-2, 3, (2, 3, 3)),
     )
     expected = list(map(dense.project, target, metric))
-    assert_allclose(project_to_ball(target, metric), expected, atol=1e-7)
+    zero = np.zeros((2, 3, 3), np.float32)
+    assert_allclose(step_in_ball(zero, zero, metric * target, metric)[0], expected, atol=1e-7)
 
 
 @given(st.floats(-9, 9), st.sampled_from([0.0, 0.5, 1.5]))
-def test_the_shrink_kernel_is_the_proximal_map_of_its_penalty(correlation, concavity):
+def test_the_codes_step_is_the_proximal_map_of_its_penalty(correlation, concavity):
     def penalty(z):
         size = min(abs(z), 1 / concavity) if concavity else abs(z)
         return size - concavity * size**2 / 2
 
-    floats = [np.array([value], np.float32) for value in (0, 0, correlation, 1)]
-    entries = (np.zeros(1, np.int32), np.zeros(1, np.int16), *floats)
-    metric, weights, slack = (np.array([value], np.float32) for value in (2, 0, 1))
-    _, sums = shrink(entries, 1, metric, weights, concavity, 0, slack)
-    best = minimize_scalar(lambda z: (z - correlation / 2) ** 2 + penalty(z), bounds=(-5, 5)).x
-    assert entries[2][0] == pytest.approx(best, abs=1e-4)
-    assert sums[-1] == pytest.approx(penalty(best), abs=1e-4)
+    model = Model(DataFit([np.array([[correlation]])], 1), np.ones((1, 1, 1)))
+    block = CodeBlock(model, 1.0, concavity)
+    block.propose(np.array([4.0]), np.zeros(1)).accept()
+    best = minimize_scalar(lambda z: 2 * (z - correlation / 4) ** 2 + penalty(z), bounds=(-5, 5)).x
+    assert codes_of(model).item() == pytest.approx(best, abs=1e-4)
+    assert model.penalty == pytest.approx(penalty(best), abs=1e-4)

@@ -74,8 +74,8 @@ def _against_peers(photo: Array) -> Iterator[tuple[str, str, float, float]]:
         )
     random = np.random.default_rng(0)
     model = Model(DataFit([_noisy(photo, 320, 480)], 11), random.standard_normal((200, 11, 11)))
-    block, square = CodeBlock(model, 1e9), random.random((2048, 2048), np.float32)
-    seconds = _best(lambda: block.survey(model.residual.weighted, False, lambda _: None), 10)
+    square = random.random((2048, 2048), np.float32)
+    seconds = _best(lambda: CodeBlock(model, 1e9).survey(model.residual.weighted), 10)
     # The time that this BLAS needs for as many multiplications, at its rate on large matrices.
     share = model.canvas.positions * model.bank.filters.size / 2048**3
     yield (

@@ -1,4 +1,4 @@
-"""Work that costs one filter's area per non-zero code: scatter, gather, coordinate descent.
+"""Work that costs one filter's area per non-zero code: scatter and gather.
 
 Images lie on a flat canvas, on which the atom of a code at `position` covers the pixels
 position + row·pitch + column. `atoms` is (filters, rows, columns padded to whole vectors), and
@@ -8,8 +8,22 @@ position + row·pitch + column. `atoms` is (filters, rows, columns padded to who
 import numpy as np
 
 from cdlace.arrays import Array
-from cdlace.kernels.jit import helper, kernel
-from cdlace.kernels.simd import LANES, Vector, fma, load, splat, store, total, zeros
+from cdlace.kernels.codes import Codes
+from cdlace.kernels.jit import helper
+from cdlace.kernels.simd import (
+    LANES,
+    Vector,
+    aligned_scratch,
+    fma,
+    load,
+    splat,
+    store,
+    total,
+    zeros,
+)
+from cdlace.kernels.team import strip_kernel, team_kernel
+
+PACK = 64  # taps that are summed in registers at once
 
 
 @helper
@@ -28,128 +42,131 @@ def atom_dot(
     return total(sums + others)
 
 
-@kernel
-def correlate_at(
-    image: Array,
-    pitch: int,
-    position: Array,
-    channel: Array,
-    atoms: Array,
-    extents: Array,
-    out: Array,
+@helper
+def add_atom(
+    image: Array, pitch: int, position: int, scale: Vector, atoms: Array, extents: Array, k: int
 ) -> None:
-    """out[i] = (Dᵀ image)[position[i], channel[i]]."""
-    for i in range(len(position)):
-        out[i] = atom_dot(image, pitch, position[i], atoms, extents, channel[i])
+    """Add `scale` times filter k, placed at `position`, to `image`."""
+    _, height, width = atoms.shape
+    for column in range(0, extents[k, 1], LANES):
+        pixel, tap = position + column, k * height * width + column
+        for row in range(extents[k, 0]):
+            at, taps = pixel + row * pitch, load(scale, atoms, tap + row * width)
+            store(image, at, fma(scale, taps, load(scale, image, at)))
 
 
 @helper
-def _add_atom(
-    image: Array,
-    pitch: int,
-    position: int,
-    scale: Vector,
-    taps: Array,
-    first: int,
-    width: int,
-    extent: tuple[int, int],
-) -> None:
-    for column in range(0, extent[1], LANES):
-        for row in range(extent[0]):
-            at, atom = position + column + row * pitch, first + column + row * width
-            store(image, at, fma(scale, load(scale, taps, atom), load(scale, image, at)))
+def extrapolated(codes: Codes, strip: int, weights: Array, i: int) -> float:
+    """z + w(z − z⁻) for one code, with a weight for each filter."""
+    value = codes.value[strip, i]
+    return value + weights[codes.channel[strip, i]] * (value - codes.previous[strip, i])
 
 
-@kernel
+@strip_kernel
 def scatter(
+    strip: int,
     image: Array,
     pitch: int,
-    position: Array,
-    channel: Array,
-    value: Array,
-    atoms: Array,
-    extents: Array,
-    patch: Array,
+    codes: Codes,
+    weights: Array,
+    bank: tuple[Array, Array, Array],
 ) -> None:
-    """image += Σ_i value[i] · (filter channel[i] placed at position[i]). `patch` is zeroed room."""
-    _, height, width = atoms.shape
-    zero, area = zeros(LANES), height * width
-    for i in range(len(position)):
-        k, scale = channel[i], splat(zero, value[i])
-        continues = i + 1 < len(position) and position[i + 1] == position[i]
-        if not continues and (i == 0 or position[i - 1] != position[i]):
-            if value[i] != 0:
-                extent = (extents[k, 0], extents[k, 1])
-                _add_atom(image, pitch, position[i], scale, atoms, k * area, width, extent)
+    """Add the atoms of the extrapolated codes to `image`.
+
+    `bank` is (atoms, extents, packed), where `packed` holds each filter's taps without gaps.
+    """
+    atoms, extents, packed = bank
+    (count, size, width), area = atoms.shape, packed.shape[1]
+    first, channel, zero = codes.first[strip], codes.channel[strip], zeros(LANES)
+    patch, scales = aligned_scratch(area + LANES), np.empty(count, np.float32)
+    inside = aligned_scratch(width)
+    inside[:size] = 1
+    for run in range(codes.runs[strip]):
+        position, start, length = (
+            codes.position[strip, run],
+            first[run],
+            first[run + 1] - first[run],
+        )
+        if length <= 2:
+            for i in range(start, first[run + 1]):
+                value = extrapolated(codes, strip, weights, i)
+                if value != 0:
+                    add_atom(image, pitch, position, splat(zero, value), atoms, extents, channel[i])
             continue
         # Stores to the canvas straddle cache lines, so codes that share a position go in as one.
-        for tap in range(0, extents[k, 0] * width, LANES):
-            store(patch, tap, fma(scale, load(zero, atoms, k * area + tap), load(zero, patch, tap)))
-        if not continues:
-            _add_atom(image, pitch, position[i], splat(zero, 1), patch, 0, width, (height, width))
-            for tap in range(0, area, LANES):
-                store(patch, tap, zero)
+        for i in range(length):
+            scales[i] = extrapolated(codes, strip, weights, np.uint64(start + i))
+        for tap in range(0, area, PACK):
+            sums = zeros(PACK)
+            for i in range(length):
+                taps = load(sums, packed, channel[np.uint64(start + i)] * area + tap)
+                sums = fma(splat(sums, scales[i]), taps, sums)
+            store(patch, tap, sums)
+        for column in range(0, size, LANES):
+            keep = load(zero, inside, column)
+            for row in range(size):
+                at, taps = position + column + row * pitch, load(zero, patch, row * size + column)
+                store(image, at, fma(keep, taps, load(zero, image, at)))
 
 
-@kernel
-def gather(
-    image: Array, pitch: int, position: Array, channel: Array, value: Array, sums: Array
-) -> None:
-    """sums[channel[i]] += value[i] · (the patch of `image` at position[i]), for each i."""
-    _, height, width = sums.shape
-    zero = zeros(LANES)
-    for i in range(len(position)):
-        if value[i] == 0:
-            continue
-        scale = splat(zero, value[i])
-        for column in range(0, width, LANES):
-            pixel, tap = position[i] + column, channel[i] * height * width + column
-            for row in range(height):
-                at = tap + row * width
-                pixels = load(zero, image, pixel + row * pitch)
-                store(sums, at, fma(scale, pixels, load(zero, sums, at)))
+@team_kernel
+def gather(piece: int, image: Array, pitch: int, codes: Codes, bounds: Array, sums: Array) -> None:
+    """sums[piece, k] = Σ z · (the patch of `image` under z), over filter k's codes.
 
-
-@kernel
-def descend(
-    residual: Array,
-    mask: Array,
-    is_cut_off: Array,
-    pitch: int,
-    position: Array,
-    channel: Array,
-    value: Array,
-    threshold: Array,
-    curvature: Array,
-    atoms: Array,
-    extents: Array,
-    backward: bool,
-) -> None:
-    """Minimise ½‖residual‖² + Σ threshold·|value| exactly in each listed code, in turn.
-
-    `residual` is zero outside `mask` and is kept up to date. `curvature` is each atom's squared
-    norm inside the mask.
+    A piece is the strips from bounds[piece] up to bounds[piece + 1].
     """
-    _, height, width = atoms.shape
+    sums, zero = sums[piece], zeros(LANES)
+    _, height, width = sums.shape
+    for tap in range(0, sums.size, LANES):
+        store(sums, tap, zero)
+    for strip in range(bounds[piece], bounds[piece + 1]):
+        first, channel, value = codes.first[strip], codes.channel[strip], codes.value[strip]
+        for run in range(codes.runs[strip]):
+            for i in range(first[run], first[run + 1]):
+                if value[i] == 0:
+                    continue
+                scale = splat(zero, value[i])
+                for column in range(0, width, LANES):
+                    pixel = codes.position[strip, run] + column
+                    tap = channel[i] * height * width + column
+                    for row in range(height):
+                        at, pixels = tap + row * width, load(zero, image, pixel + row * pitch)
+                        store(sums, at, fma(scale, pixels, load(zero, sums, at)))
+
+
+@team_kernel
+def add_pieces(group: int, sums: Array, out: Array) -> None:
+    """Add up what `gather` found, for LANES filters."""
+    pieces, count, height, width = sums.shape
+    zero, line = zeros(LANES), aligned_scratch(width)
+    for k in range(group * LANES, min((group + 1) * LANES, count)):
+        for row in range(height):
+            for column in range(0, width, LANES):
+                taps = zero
+                for piece in range(pieces):
+                    taps = taps + load(
+                        zero, sums, ((piece * count + k) * height + row) * width + column
+                    )
+                store(line, column, taps)
+            for column in range(height):
+                out[k, row, column] = line[column]
+
+
+@team_kernel
+def lay_out(group: int, filters: Array, bank: tuple[Array, Array, Array]) -> None:
+    """Fill `bank`, as `scatter` describes it, for LANES filters."""
+    atoms, extents, packed = bank
+    count, size, _ = filters.shape
     zero = zeros(LANES)
-    for turn in range(len(position)):
-        i = len(position) - 1 - turn if backward else turn
-        k = channel[i]
-        pull = atom_dot(residual, pitch, position[i], atoms, extents, k) + curvature[i] * value[i]
-        excess = abs(pull) - threshold[i]
-        moves = excess > 0 and curvature[i] > 0
-        new = np.copysign(excess / curvature[i], pull) if moves else np.float32(0)
-        if new == value[i]:
-            continue
-        scale = splat(zero, value[i] - new)
-        value[i] = new
-        if not is_cut_off[position[i]]:
-            extent = (extents[k, 0], extents[k, 1])
-            _add_atom(residual, pitch, position[i], scale, atoms, k * height * width, width, extent)
-            continue
-        for column in range(0, extents[k, 1], LANES):
-            pixel, tap = position[i] + column, k * height * width + column
-            for row in range(extents[k, 0]):
-                at = pixel + row * pitch
-                taps = load(zero, atoms, tap + row * width) * load(zero, mask, at)
-                store(residual, at, fma(scale, taps, load(zero, residual, at)))
+    for k in range(group * LANES, min((group + 1) * LANES, count)):
+        for array in (atoms[k].reshape(-1), packed[k]):
+            for tap in range(0, len(array), LANES):
+                store(array, tap, zero)
+        rows = columns = 0
+        for row in range(size):
+            for column in range(size):
+                tap = atoms[k, row, column] = filters[k, row, column]
+                packed[k, np.uint64(row * size + column)] = tap
+                if tap:
+                    rows, columns = row + 1, max(columns, column + 1)
+        extents[k, 0], extents[k, 1] = rows, columns

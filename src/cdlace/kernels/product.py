@@ -4,9 +4,12 @@ It reads the windows in place, so no patch matrix is built, and it runs at the s
 the same bits whichever BLAS is installed.
 """
 
+import numpy as np
+
 from cdlace.arrays import Array
 from cdlace.kernels.jit import helper, kernel
 from cdlace.kernels.simd import HAS_WIDE_REGISTERS, LANES, Vector, fma, load, splat_at, store, zeros
+from cdlace.kernels.team import team_kernel
 
 TILE = 6  # windows whose sums are held in registers at once
 
@@ -75,3 +78,17 @@ def window_product(
     while column < width:
         _columns(zeros(LANES), source, corners, window, table, table_pitch, out, column)
         column += LANES
+
+
+@team_kernel
+def correlate(
+    strip: int,
+    edges: Array,
+    image: Array,
+    window: tuple[int, int, int, int],
+    table: Array,
+    out: Array,
+) -> None:
+    """`window_product` at each position of a strip."""
+    start, stop = edges[strip], edges[strip + 1]
+    window_product(image, np.arange(start, stop), window, table, window[2], out[start:stop])

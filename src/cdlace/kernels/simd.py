@@ -18,6 +18,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from cdlace.arrays import Array
+from cdlace.kernels.jit import kernel
 
 Vector: TypeAlias = Any
 
@@ -35,12 +36,30 @@ def whole_vectors(count: int) -> int:
     return -(-count // LANES) * LANES
 
 
+def groups_of_lanes(count: int) -> int:
+    """How many vectors hold `count` items."""
+    return whole_vectors(count) // LANES
+
+
+@kernel
+def _aligned(spare: Array) -> Array:
+    start = -np.int64(spare.ctypes.data) % 64 // 4
+    return spare[start : start + len(spare) - LANES]
+
+
+def aligned_empty(*shape: int) -> Array:
+    """A float32 array that starts on a cache line, so that no vector load straddles two."""
+    return _aligned(np.empty(math.prod(shape) + LANES, np.float32)).reshape(shape)
+
+
 def aligned_zeros(*shape: int) -> Array:
-    """Float32 zeros that start on a cache line, so that no vector load straddles two."""
-    size = math.prod(shape)
-    spare = np.zeros(size + LANES, np.float32)
-    start = -spare.ctypes.data % 64 // 4
-    return spare[start : start + size].reshape(shape)
+    return _aligned(np.zeros(math.prod(shape) + LANES, np.float32)).reshape(shape)
+
+
+@kernel
+def aligned_scratch(size: int) -> Array:
+    """`aligned_zeros` for kernels."""
+    return _aligned(np.zeros(size + LANES, np.float32))
 
 
 class _VectorType(types.Type):
@@ -57,8 +76,8 @@ class _VectorModel(models.PrimitiveModel):
 
 
 def _address(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
-    if array_type.dtype != types.float32 or array_type.layout != "C":
-        raise TypeError(f"vectors need a C-contiguous float32 array, not {array_type}")
+    if array_type.dtype not in (types.float32, types.uint32) or array_type.layout != "C":
+        raise TypeError(f"vectors need a C-contiguous array of 32-bit items, not {array_type}")
     return builder.gep(context.make_array(array_type)(context, builder, array).data, [index])
 
 
@@ -145,14 +164,41 @@ def root(typing: Any, vector: Any) -> Any:
     return vector(vector), lambda _, builder, __, args: _call(builder, "sqrt", *args)
 
 
+@intrinsic
+def with_sign(typing: Any, size: Any, signed: Any) -> Any:
+    """The magnitudes of `size` with the signs of `signed`."""
+    return size(size, size), lambda _, builder, __, args: _call(builder, "copysign", *args)
+
+
+@intrinsic
+def add_integer(typing: Any, bits: Any, amount: Any) -> Any:
+    """Add `amount`, modulo 2³², to each lane of a vector that was loaded from a uint32 array."""
+
+    def build(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        integers = ir.VectorType(_INT, bits.lanes)
+        amounts = _repeat(builder, bits, builder.bitcast(args[1], _FLOAT))
+        operands = (builder.bitcast(vector, integers) for vector in (args[0], amounts))
+        return builder.bitcast(builder.add(*operands), bits.llvm)
+
+    return bits(bits, types.uint32), build
+
+
 def _larger(builder: Any, left: Any, right: Any) -> Any:
     return builder.select(builder.fcmp_ordered(">", left, right), left, right)
 
 
 @intrinsic
 def larger(typing: Any, left: Any, right: Any) -> Any:
-    """The larger value of each lane."""
+    """The larger value of each lane, and `right` where `left` is NaN."""
     return left(left, left), lambda _, builder, __, args: _larger(builder, *args)
+
+
+@intrinsic
+def smaller(typing: Any, left: Any, right: Any) -> Any:
+    """The smaller value of each lane."""
+    return left(left, left), lambda _, builder, __, args: builder.select(
+        builder.fcmp_ordered("<", *args), *args
+    )
 
 
 @intrinsic

@@ -3,11 +3,24 @@
 import numpy as np
 
 from cdlace.arrays import Array
-from cdlace.kernels.jit import helper, kernel
+from cdlace.kernels.jit import helper
 from cdlace.kernels.product import window_product
-from cdlace.kernels.simd import LANES, Vector, fma, larger, load, magnitude, splat, store, zeros
+from cdlace.kernels.simd import (
+    LANES,
+    Vector,
+    aligned_scratch,
+    fma,
+    larger,
+    load,
+    magnitude,
+    splat,
+    store,
+    zeros,
+)
+from cdlace.kernels.team import strip_kernel
 
 SIZE = 8  # the filters' side
+_BATCH = 48  # positions that are in cache at once
 
 
 @helper
@@ -28,27 +41,31 @@ def _exp(x: Vector) -> Vector:
     return result
 
 
-@kernel
+@strip_kernel
 def unrolled_step(
+    strip: int,
+    bounds: Array,
     residual: Array,
     pitch: int,
     corners: Array,
     codes: Array,
     layer: tuple[Array, Array, Array, Array],
     synthesis: Array,
-    work: tuple[Array, Array, Array],
 ) -> None:
     """u = z + Aᵀr; z = S_t(u) with t = threshold/(1 + exp(G|u|)); synthesis += Bz.
 
-    `layer` is (A, G, threshold, B), laid out as tables for `window_product`.
+    `layer` is (A, G, threshold, B), laid out as tables for `window_product`. The strip has the codes
+    from bounds[strip] up to bounds[strip + 1].
     """
     analysis, gate, threshold, atoms = layer
-    product, sizes, patches = work
-    batch, width = product.shape
+    part, width = slice(bounds[strip], bounds[strip + 1]), codes.shape[1]
+    corners, codes, sizes = corners[part], codes[part], aligned_scratch(_BATCH * width)
+    product = aligned_scratch(_BATCH * width).reshape(_BATCH, width)
+    patches = aligned_scratch(_BATCH * SIZE**2).reshape(_BATCH, SIZE**2)
     zero, row_zero, across = zeros(LANES), zeros(SIZE), (1, 0, width, 1)
-    starts = np.arange(batch) * width
-    for first in range(0, len(corners), batch):
-        here, z = corners[first : first + batch], codes[first : first + batch].reshape(-1)
+    starts = np.arange(_BATCH) * width
+    for first in range(0, len(corners), _BATCH):
+        here, z = corners[first : first + _BATCH], codes[first : first + _BATCH].reshape(-1)
         rows = starts[: len(here)]
         window_product(residual, here, (SIZE, pitch, SIZE, 1), analysis, SIZE, product)
         for at in range(0, len(z), LANES):

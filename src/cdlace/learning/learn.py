@@ -141,7 +141,7 @@ def learn(
 
 
 def _check_some_code_is_used(trainer: Trainer, alpha: float) -> None:
-    if not trainer.model.value.any() and trainer.codes.screen:
+    if not trainer.model.usage().any() and trainer.codes.screen:
         limit = alpha - float(trainer.codes.screen.slack.min())
         raise ValueError(
             f"alpha={alpha:g} is so large that every code is zero, and nothing can be learned; "

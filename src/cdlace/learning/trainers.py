@@ -4,15 +4,17 @@ import numpy as np
 from scipy.ndimage import uniform_filter
 
 from cdlace.arrays import Array
+from cdlace.kernels.codes import Codes, Lists
 from cdlace.models.codes import CodeBlock, Screen
 from cdlace.models.filters import FilterBlock
 from cdlace.models.fit import DataFit
 from cdlace.models.model import Model
 from cdlace.models.working_set import WorkingSet
-from cdlace.operators.filterbank import FilterBank, Support
+from cdlace.operators.filterbank import FilterBank
 from cdlace.optim.fbpgm import FBPGM
 from cdlace.optim.monotone import MonotoneDescent
 
+_CODE_NAMES = ("position", "channel", "value", "previous_value")  # in a checkpoint
 _STEPS_PER_PASS = 4
 _PATIENCE = 10  # iterations over which the fast solver measures its progress
 
@@ -68,9 +70,7 @@ class Trainer:
         return {
             "filters": model.bank.filters,
             "previous_filters": self.filters.previous,
-            **model.support._asdict(),
-            "value": model.value,
-            "previous_value": self.codes.previous,
+            **dict(zip(_CODE_NAMES, model.codes.to_lists(), strict=True)),
             "penalty": model.penalty,
             "history": self.history,
             "stop_reason": self.stop_reason or "",
@@ -80,12 +80,10 @@ class Trainer:
     def restore(self, state: dict[str, Array]) -> None:
         model = self.model
         model.bank = FilterBank(state["filters"], model.canvas)
-        model.support, model.value = Support(state["position"], state["channel"]), state["value"]
-        model.penalty, model.residual = float(state["penalty"]), model.misfit()
-        self.filters.previous, self.codes.previous = (
-            state["previous_filters"],
-            state["previous_value"],
-        )
+        lists = Lists(*(state[name] for name in _CODE_NAMES))
+        model.codes = Codes.from_lists(model.canvas.strip_edges, lists)
+        model.penalty, self.filters.previous = float(state["penalty"]), state["previous_filters"]
+        model.refresh()
         self.history, self.stop_reason = (
             state["history"].tolist(),
             str(state["stop_reason"]) or None,

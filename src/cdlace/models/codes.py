@@ -1,43 +1,20 @@
 """The code block: problem (20), which is also the denoiser (25) and weighted coding."""
 
-from collections.abc import Callable
-from threading import get_ident
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from cdlace.arrays import Array
-from cdlace.kernels import strip as kernels
-from cdlace.kernels.simd import aligned_zeros
-from cdlace.kernels.vectors import extrapolate
+from cdlace.kernels.entries import Proximal
+from cdlace.kernels.screening import spend_slack
+from cdlace.kernels.survey import Scene, survey
 from cdlace.models.majorizers import code_majorizer
 from cdlace.models.model import Model
-from cdlace.operators.filterbank import FilterBank, Support
+from cdlace.operators.filterbank import FilterBank
 from cdlace.optim.fbpgm import Step
-from cdlace.threads import parallel_map
 
-Result = TypeVar("Result")
-
-
-class Entries(NamedTuple):
-    """A list of codes with what a step needs to know of each."""
-
-    position: Array
-    channel: Array
-    value: Array
-    previous: Array
-    correlation: Array
-    threshold: Array
-
-
-class StripSurvey(NamedTuple):
-    """What the dense pass found on one strip."""
-
-    entries: Entries  # only the first `length` are filled
-    length: int
-    worst_ratio: float
-    start: int
-    slack: Array
+_NO_STEP = Proximal(np.empty(0, np.float32), np.empty(0, np.float32), 0.0)
+_FIRST_ROOM = 2**25  # codes. Unused room costs only addresses, and too little a second pass.
 
 
 class Screen(NamedTuple):
@@ -62,12 +39,9 @@ class CodeBlock:
         self.thresholds = np.ascontiguousarray(thresholds, np.float32)
         self.thresholds[:, model.bank.count :] = np.inf
         self.concavity = float(concavity)
-        self.previous = model.value
         self.screen: Screen | None = None
         self.positions_correlated = 0
-        self._lists: dict[int, Entries] = {}
         self._majorizer: tuple[FilterBank, Array] | None = None
-        self._earlier_residual: tuple[FilterBank, Array] | None = None
 
     def majorizer(self) -> Array:
         bank = self.model.bank
@@ -81,96 +55,46 @@ class CodeBlock:
         # An all-zero filter has M = 0 and no gradient, so any positive M leaves its codes at zero.
         metric = np.where(majorizer > 0, majorizer, majorizer.max()).astype(np.float32)
         # The cap keeps the proximal problem convex.
-        concavity = min(self.concavity, float(metric.min()) / 2)
-
-        def shrink(found: StripSurvey) -> tuple[list[Array], Array]:
-            kept, sums = kernels.shrink(
-                tuple(found.entries), found.length, metric, weights, concavity, *found[3:]
-            )
-            return [array[:kept].copy() for array in found.entries[:4]], sums
-
-        strips, screen = self.survey(self._extrapolated_residual(weights), False, shrink)
-        *norms, penalty = np.sum([sums for _, sums in strips], axis=0).tolist()
+        step = Proximal(metric, weights, min(self.concavity, float(metric.min()) / 2))
+        *norms, penalty = self.survey(model.extrapolated(weights)[1], step).sum(0).tolist()
 
         def accept() -> float:
-            self._earlier_residual = (model.bank, model.residual.weighted)
-            del model.support, model.value, self.previous  # makes room for their successors
-            columns = zip(*(arrays for arrays, _ in strips), strict=True)
-            position, channel, model.value, self.previous = map(np.concatenate, columns)
-            strips.clear()
-            model.support, model.penalty = Support(position, channel), penalty
-            model.residual, self.screen = model.misfit(), screen
+            model.accept_codes(penalty)
             return model.objective
 
         return Step(norms[0], norms[1], norms[2], norms[3], accept)
 
-    def _extrapolated_residual(self, weights: Array) -> Array:
-        model, earlier = self.model, self._earlier_residual
-        if not weights.any():
-            return model.residual.weighted
-        if earlier is not None and earlier[0] is model.bank and np.ptp(weights) == 0:
-            # Synthesis and R are linear, so the two residuals in hand give this one.
-            return extrapolate(model.residual.weighted, earlier[1], float(weights[0]))
-        guess = model.value - self.previous
-        guess *= weights[model.support.channel]
-        guess += model.value
-        return model.misfit(value=guess).weighted
-
-    def survey(
-        self, residual: Array, best_only: bool, digest: Callable[[StripSurvey], Result]
-    ) -> tuple[list[Result], Screen]:
-        """The dense pass Dᵀ residual. `digest` takes each strip's survivors while in cache."""
-        model, canvas, bank, screen = self.model, self.model.canvas, self.model.bank, self.screen
-        slack = np.full(canvas.positions, -1, np.float32) if screen is None else screen.slack.copy()
-        norm = _largest_norm(bank.filters)
-        shift = 0.0 if screen is None else _largest_norm(bank.filters - screen.filters)
-        spectral = np.empty((0, 0), np.float32)
-        if bank.prefers_fft:
-            spectral = bank.correlate_by_fft(residual)
+    def survey(self, residual: Array, step: Proximal = _NO_STEP) -> Array:
+        """The dense pass Dᵀ residual, which rewrites the codes' lists. Returns each strip's sums."""
+        model, canvas, bank = self.model, self.model.canvas, self.model.bank
+        slack = self._slack(residual)
+        given = bank.correlate_by_fft(residual) if bank.prefers_fft else np.empty((0, 0), "f4")
         layouts = (bank.table, bank.atoms, bank.extents)
-        codes = (*model.support, model.value, self.previous)
-
-        def visit(task: tuple[slice, slice]) -> tuple[Result, int]:
-            strip, part = task
-            start, own_slack = strip.start, slack[strip]
-            if screen is not None:
-                both = (residual[start:], screen.residual[start:])
-                kernels.spend_slack(own_slack, *both, canvas.pitch, bank.size, norm, shift)
-            room = len(own_slack) * bank.count
-            if best_only:
-                room = len(own_slack) + part.stop - part.start
-            entries = self._scratch(room)
-            length, worst, evaluated = kernels.survey(
-                residual,
-                canvas.pitch,
-                start,
-                own_slack,
-                layouts,
-                spectral,
-                self.thresholds,
-                best_only,
-                tuple(array[part] for array in codes),
-                tuple(entries),
-                aligned_zeros(kernels.BATCH, bank.width),
+        scene = Scene(residual, canvas.pitch, canvas.strip_edges, *layouts, given, self.thresholds)
+        lengths, longest = model.codes.lengths(), model.codes.position.shape[1]
+        room = int(lengths.max()) + longest
+        if step is not _NO_STEP:
+            room = min(longest * bank.count, _FIRST_ROOM // canvas.strips + 1)
+        # The fullest strips go first, so that the threads finish together.
+        strips, sums = np.argsort(-lengths), np.empty((canvas.strips, 5))
+        while len(strips):
+            codes = model.codes = model.codes.with_room(room)
+            self.positions_correlated += int(
+                survey(len(strips), strips, scene, slack, codes, step, sums)
             )
-            return digest(StripSurvey(entries, length, worst, start, own_slack)), evaluated
+            strips, room = strips[strips >= 0], codes.value.shape[1] + 1
+        self.screen = Screen(slack, residual, bank.filters)
+        return sums
 
-        tasks = list(zip(canvas.strips, canvas.split(model.support.position), strict=True))
-        visited = parallel_map(visit, tasks)
-        self.positions_correlated += sum(evaluated for _, evaluated in visited)
-        return [result for result, _ in visited], Screen(slack, residual, bank.filters)
-
-    def _scratch(self, room: int) -> Entries:
-        """This thread's list, reused because mapping fresh pages costs more than filling them.
-
-        Room for the worst case costs nothing, since pages that are never written are never mapped.
-        """
-        entries = self._lists.get(get_ident())
-        if entries is None or len(entries.position) < room:
-            kinds = (np.int32, np.int16, *[np.float32] * 4)
-            entries = Entries(*(np.empty(room + room // 8, kind) for kind in kinds))
-            self._lists[get_ident()] = entries
-        return entries
+    def _slack(self, residual: Array) -> Array:
+        """What is left of the slack at this residual and the model's filters."""
+        canvas, bank, screen = self.model.canvas, self.model.bank, self.screen
+        if screen is None:
+            return np.full(canvas.positions, -1, np.float32)
+        norms = map(_largest_norm, (bank.filters, bank.filters - screen.filters))
+        images = (screen.slack, residual, screen.residual)
+        spend_slack(canvas.strips, canvas.strip_edges, *images, canvas.pitch, bank.size, *norms)
+        return screen.slack
 
 
 def _largest_norm(filters: Array) -> float:

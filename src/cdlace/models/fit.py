@@ -6,11 +6,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import maximum_filter
 from scipy.sparse.linalg import LinearOperator, cg
 
 from cdlace.arrays import Array
-from cdlace.kernels.vectors import dot
+from cdlace.kernels.descent import Window
+from cdlace.kernels.vectors import dot, masked_difference
 from cdlace.operators.canvas import Canvas
 from cdlace.operators.highpass import HighPass
 
@@ -52,11 +52,14 @@ class DataFit:
         self._lowpass_guess: dict[int, Array] = {}
 
     @cached_property
-    def is_cut_off(self) -> Array:
-        """For each position, whether an atom there may cover a pixel that is not observed."""
-        size = self.canvas.filter_size
-        grid = self.canvas.grid(self.mask) == 0
-        return maximum_filter(grid, size, mode="constant", cval=True, origin=-(size // 2)).ravel()
+    def window(self) -> Window:
+        hidden, covered, size = self.mask == 0, 1, self.canvas.filter_size
+        while covered < size:  # a dilation by the filters' square, which doubles in each round
+            step = min(covered, size - covered)
+            for shift in (step, step * self.canvas.pitch):
+                hidden = hidden[:-shift] | hidden[shift:]
+            covered += step
+        return Window(self.canvas.pitch, self.mask, hidden)
 
     def largest_eigenvalue(self) -> float:
         """λmax of RᵀR, or a bound on it."""
@@ -65,9 +68,11 @@ class DataFit:
         return max(map(self.highpass.largest_eigenvalue, self._by_shape))
 
     def residual(self, synthesis: Array) -> Residual:
-        error = self.target - synthesis
-        error *= self.mask
-        return self.weigh(error)
+        """The misfit of `synthesis`, which is overwritten."""
+        squares = masked_difference(self.target, synthesis, self.mask)
+        if self.highpass is None:
+            return Residual(synthesis, synthesis, squares / 2)
+        return self.weigh(synthesis)
 
     def weigh(self, error: Array) -> Residual:
         weighted = error

@@ -3,134 +3,147 @@
 from itertools import combinations_with_replacement
 
 import numpy as np
-from scipy import fft
 
 from cdlace.arrays import Array
-from cdlace.kernels import majorizers as kernels
-from cdlace.kernels.simd import aligned_zeros, whole_vectors
-from cdlace.operators.filterbank import FilterBank, Support
-from cdlace.threads import parallel_map
+from cdlace.kernels import overlaps, spectra
+from cdlace.kernels.codes import Codes
+from cdlace.kernels.simd import LANES, aligned_empty, aligned_zeros
+from cdlace.operators.canvas import Canvas
+from cdlace.operators.filterbank import FilterBank
 
-_BLOCK = 32  # filters whose spectra are multiplied at once
+_GROUPS = 12  # of filters, whose sums over non-zeros are separate tasks
+_PANEL_BYTES = 22 * 2**20  # of cross-correlations held at once, unless the spectra take more anyway
 _MAX_SPECTRA_BYTES = 2**30
 
 
 def code_majorizer(bank: FilterBank) -> Array:
     """Lemma 3.2: M[k] = Σ_k′ ‖d_k ⋆ d_k′‖₁, the same at every position."""
-    filters, table = bank.filters.ravel(), bank.table
-
-    def overlaps(down: int) -> Array:
-        block = aligned_zeros(bank.count, bank.width)
-        return kernels.filter_overlaps(filters, table, bank.size, down, block)
-
-    return np.sum(parallel_map(overlaps, range(bank.size)), axis=0)
+    sums = np.zeros((bank.size, bank.count))
+    overlaps.filter_overlaps(bank.size, bank.filters.ravel(), bank.table, bank.size, sums)
+    return sums.sum(0)
 
 
-def filter_majorizer(bank: FilterBank, support: Support, value: Array) -> Array:
+def filter_majorizer(bank: FilterBank, codes: Codes) -> Array:
     """Lemma 3.1 without its λmax: M[k, s] = Σ_k′ Σ_s′ |c_kk′(s − s′)|, of shape (K, p, p).
 
     c_kk′ is the circular cross-correlation of codes k and k′, summed over the images.
     """
-    spectral = _spectra_are_cheaper(bank, int(np.count_nonzero(value)))
-    overlaps = (spectral_overlaps if spectral else sparse_overlaps)(bank, support, value)
-    size = bank.size
-    # Tap s sees the p lags from −s on, along each axis.
-    for axis in (1, 2):
-        running = np.cumsum(np.moveaxis(overlaps, axis, 0), axis=0)
-        windows = running[size - 1 :].copy()
-        windows[1:] -= running[: size - 1]
-        overlaps = np.moveaxis(windows, 0, axis)
-    return overlaps
+    counts, size = codes.moments(bank.count)[0].astype(np.int64), bank.size
+    if _spectra_are_cheaper(bank, int(counts.sum())):
+        sums = spectral_overlaps(bank, codes) * counts.any(0)
+    else:
+        sums = sparse_overlaps(bank, codes, counts)
+    for _ in range(2):  # tap s sees the p lags from −s on, along each axis
+        windows = sums[:size].copy()
+        for lag in range(1, size):
+            windows += sums[lag : lag + size]
+        sums = windows.swapaxes(0, 1)
+    return np.moveaxis(sums, 2, 0).astype(float, order="C")
 
 
-def sparse_overlaps(bank: FilterBank, support: Support, value: Array) -> Array:
-    """A[k, Δ] = Σ_k′ |Σ_q z_k(q) z_k′(q + Δ)| for |Δ| < p, from pairs of non-zeros."""
-    canvas, size, lags = bank.canvas, bank.size, 2 * bank.size - 1
-    used = np.flatnonzero(value)
-    position, channel, value = (array[used] for array in (*support, value))
-    first = np.zeros(canvas.positions + 1, np.int64)
-    np.cumsum(np.bincount(position, minlength=canvas.positions), out=first[1:])
-    codes = (position, position * np.int64(bank.width) + channel, value, first)
-    order = np.argsort(channel, kind="stable")
-    edges = np.concatenate([[0], np.cumsum(np.bincount(channel, minlength=bank.count))]).tolist()
-    heights = np.diff(canvas.tops)
-    top, height = np.repeat(canvas.tops[:-1], heights), np.repeat(heights, heights)
-    row_below = top + (np.arange(canvas.rows) - top + np.arange(size)[:, None]) % height
-    own = np.zeros((bank.count, size, lags))
+def sparse_overlaps(bank: FilterBank, codes: Codes, counts: Array) -> Array:
+    """A[Δ, k] = Σ_k′ |Σ_q z_k(q) z_k′(q + Δ)| for |Δ| < p, from pairs of non-zeros.
 
-    def add_filters(filters: range) -> Array:
-        block, mirrored = aligned_zeros(lags, bank.width), aligned_zeros(size * lags, bank.width)
-        for k in filters:
-            if edges[k] < edges[k + 1]:
-                members = order[edges[k] : edges[k + 1]]
-                kernels.sparse_code_overlaps(
-                    members, codes, row_below, canvas.pitch, size, block, own[k], mirrored
-                )
-        return mirrored
-
-    groups = [range(start, bank.count, 8) for start in range(8)]
-    mirrored = np.sum(parallel_map(add_filters, groups), axis=0)[:, : bank.count]
-    above = mirrored.T.reshape(own.shape)[:, :0:-1, ::-1]
-    return np.concatenate([above, own], axis=1)
+    `counts` is the number of non-zeros by strip and filter.
+    """
+    canvas, size, lags, count = bank.canvas, bank.size, 2 * bank.size - 1, int(counts.sum())
+    starts, first_member = (np.concatenate([[0], counts.sum(axis).cumsum()]) for axis in (1, 0))
+    key, position = np.zeros((2, count + LANES), np.uint32)
+    value, member_value = np.zeros((2, count + LANES), np.float32)
+    first = np.empty(canvas.positions + 1, np.uint32)
+    first[-1], slots = count, first_member[:-1] + counts.cumsum(0) - counts
+    listed = overlaps.NonZeros(key, value, first, position, member_value, first_member)
+    overlaps.list_non_zeros(
+        canvas.strips, codes, canvas.strip_edges, bank.width, starts, slots, listed
+    )
+    own = np.zeros((bank.count, size, lags), np.float32)
+    mirrored = aligned_empty(min(_GROUPS, bank.count), size * lags, bank.width)
+    overlaps.code_overlaps(len(mirrored), listed, canvas.row_below, canvas.pitch, own, mirrored)
+    above = mirrored.sum(0).reshape(size, lags, -1)[:0:-1, ::-1, : bank.count]
+    return np.concatenate([above, np.moveaxis(own, 0, 2)])
 
 
 def _spectra_are_cheaper(bank: FilterBank, non_zeros: int) -> bool:
-    images = len(bank.canvas.shapes)
-    grid = int(np.diff(bank.canvas.tops).max()) * bank.canvas.pitch
-    if 4 * images * grid * bank.width > _MAX_SPECTRA_BYTES:
+    canvas, images = bank.canvas, len(bank.canvas.shapes)
+    height = int(np.diff(canvas.tops).max())
+    if 4 * LANES * height * images * bank.width > _MAX_SPECTRA_BYTES:
         return False
     # Rough nanoseconds. Non-zeros cluster, which about doubles the number of pairs.
-    pairs = non_zeros * (non_zeros / bank.canvas.positions) * 2 * bank.size**2
-    spectra = grid * bank.width * (6 * images + 0.008 * bank.width * (2 * images + 1.5 * bank.size))
-    return spectra < pairs
+    pairs = non_zeros * (non_zeros / canvas.positions) * 1.5 * bank.size**2
+    products = 0.005 * (bank.width + LANES) * (2 * images + 1.2 * bank.size)
+    transforms = images * (1 + 0.007 * height)
+    dense = height * canvas.pitch * bank.width * (products + transforms)
+    return dense + 0.05 * non_zeros * canvas.pitch < pairs
 
 
-def spectral_overlaps(bank: FilterBank, support: Support, value: Array) -> Array:
+def spectral_overlaps(bank: FilterBank, codes: Codes) -> Array:
     """What `sparse_overlaps` computes, by a product per frequency."""
-    canvas, size, lags = bank.canvas, bank.size, 2 * bank.size - 1
-    height, pitch = int(np.diff(canvas.tops).max()), canvas.pitch
-    starts = range(0, bank.count, _BLOCK)
-    counts = [min(_BLOCK, bank.count - start) for start in starts]
-    image_edges = np.searchsorted(support.position, canvas.tops * pitch)
-
-    def transform(block: int) -> Array:
-        width = whole_vectors(counts[block])
-        spectra = aligned_zeros(pitch // 2 + 1, height, 2 * len(canvas.shapes), width)
-        for index, top in enumerate(canvas.tops[:-1].tolist()):
-            codes = (a[image_edges[index] : image_edges[index + 1]] for a in (*support, value))
-            dense = np.zeros((height * pitch, width), np.float32)
-            kernels.densify(*codes, top * pitch, starts[block], dense)
-            spectrum = fft.rfft2(dense.reshape(height, pitch, width), axes=(0, 1)).swapaxes(0, 1)
-            spectra[:, :, 2 * index], spectra[:, :, 2 * index + 1] = spectrum.real, spectrum.imag
-        return spectra
-
-    spectra = parallel_map(transform, range(len(starts)))
-    bases = (*_inverse_basis(height, size, 0.5), *_inverse_basis(pitch, size, 1.0))
-
-    def overlap(blocks: tuple[int, int]) -> tuple[Array, Array]:
-        column, row = blocks
-        count, width = counts[row], spectra[column].shape[-1]
-        half = count * width
-        work = (
-            aligned_zeros(2, 2 * count, width),
-            aligned_zeros(2, height // 2 + 1, 2 * half),
-            aligned_zeros(pitch // 2 + 1, 2 * size, 2 * half),
-            aligned_zeros(4, size, half),
+    lags, blocks, rows = 2 * bank.size - 1, bank.width // LANES, _row_runs(bank.canvas, codes)
+    pairs = np.array(list(combinations_with_replacement(range(blocks), 2)))
+    budget = max(_PANEL_BYTES, 4 * LANES * bank.width * rows[..., 0].size)
+    panels = min(len(pairs), -(-len(pairs) * 4 * (lags * LANES) ** 2 // budget))
+    sums = np.zeros((lags * lags, blocks, LANES), np.float32)
+    for panel in np.array_split(pairs, panels):
+        by_row, by_column = np.empty((2, len(panel), lags * lags, LANES), np.float32)
+        spectra.add_up_correlations(
+            len(panel), _correlations(bank, codes, rows, panel), by_row, by_column
         )
-        return kernels.spectral_code_overlaps(spectra[row], count, spectra[column], bases, work)
-
-    pairs = list(combinations_with_replacement(range(len(starts)), 2))
-    overlaps = np.zeros((bank.count, lags * lags))
-    for (column, row), (by_row, by_column) in zip(pairs, parallel_map(overlap, pairs), strict=True):
-        overlaps[starts[row] :][: counts[row]] += by_row.T
-        if row != column:
-            overlaps[starts[column] :][:_BLOCK] += by_column[::-1].T
-    return overlaps.reshape(-1, lags, lags)
+        for index, (row, column) in enumerate(panel):
+            sums[:, row] += by_row[index]
+            if row != column:
+                sums[:, column] += by_column[index, ::-1]
+    return sums.reshape(lags, lags, -1)[..., : bank.count]
 
 
-def _inverse_basis(length: int, lags: int, scale: float) -> tuple[Array, Array]:
-    """Cosines and sines (lag, frequency ≥ 0) of the inverse DFT, each ± pair counted twice."""
-    frequency = np.arange(length // 2 + 1)
-    weight = scale * np.where(2 * frequency % length == 0, 1, 2) / length
-    waves = weight * np.exp(2j * np.pi * np.outer(np.arange(lags), frequency) / length)
+def _correlations(bank: FilterBank, codes: Codes, rows: Array, pairs: Array) -> Array:
+    """c_kk′(Δ) for these pairs of blocks, in the layout of `spectra.add_correlations`."""
+    size, pitch, height = bank.size, bank.canvas.pitch, int(np.diff(bank.canvas.tops).max())
+    (images, half), first = rows.shape[:2], int(pairs.min())
+    blocks = bank.width // LANES - first
+    correlations = aligned_zeros(len(pairs), 4, (2 * size - 1) ** 2, 4 * LANES)
+    room = aligned_empty(blocks * spectra.BAND * 2 * half * images * 2 * LANES)
+    forward, down = _waves(height, half, range(half)), _inverse(height, size, range(half), 0.5)
+    for start in range(0, pitch // 2 + 1, spectra.BAND):
+        band = range(start, min(start + spectra.BAND, pitch // 2 + 1))
+        shape = (blocks, len(band), 2, half, images * 2 * LANES)
+        part = room[: np.prod(shape)].reshape(shape)
+        cosines, sines = _waves(pitch, pitch, range(start, start + spectra.BAND))
+        spectra.transform_rows(
+            images * half, codes, rows, np.hstack([cosines, -sines]), first, part
+        )
+        spectra.transform_columns(blocks * len(band), *forward, part)
+        across = _inverse(pitch, size, band, 1.0)
+        spectra.add_correlations(len(pairs), pairs - first, part, down, across, correlations)
+    return correlations
+
+
+def _row_runs(canvas: Canvas, codes: Codes) -> Array:
+    """(strip, first run, end run, first position) of the rows ±y of each image.
+
+    All images get the tallest one's period. A row that is missing, or its own mirror, has no runs.
+    """
+    by_row = np.zeros((canvas.rows + 1, 4), np.int64)
+    for strip, runs in enumerate(codes.runs):
+        top, bottom = canvas.strip_edges[strip : strip + 2] // canvas.pitch
+        origins = np.arange(top, bottom + 1) * canvas.pitch
+        bounds = np.searchsorted(codes.position[strip, :runs], origins)
+        by_row[top:bottom, 0] = strip
+        by_row[top:bottom, 1:] = np.stack([bounds[:-1], bounds[1:], origins[:-1]], 1)
+    heights = np.diff(canvas.tops)[:, None, None]
+    y = np.arange(heights.max() // 2 + 1)
+    both = np.stack([y, np.where(2 * y % heights.max(), -y % heights.max(), heights.max())], 1)
+    return by_row[np.where(both < heights, canvas.tops[:-1, None, None] + both, -1)]
+
+
+def _waves(
+    length: int, count: int, frequencies: range, weight: Array | float = 1.0
+) -> tuple[Array, Array]:
+    """Cosines and sines of the DFT of `length`, as (`count` places, frequencies)."""
+    waves = weight * np.exp(2j * np.pi * np.outer(np.arange(count), frequencies) / length)
     return waves.real.astype(np.float32), waves.imag.astype(np.float32)
+
+
+def _inverse(length: int, lags: int, frequencies: range, scale: float) -> tuple[Array, Array]:
+    """`_waves` for the inverse DFT, with each pair of frequencies ±f counted twice."""
+    weight = scale * np.where(2 * np.array(frequencies) % length, 2, 1) / length
+    return _waves(length, lags, frequencies, weight)

@@ -1,19 +1,15 @@
 """Images and codes in one flat index space."""
 
-from collections.abc import Callable, Iterable, Sequence
-from itertools import pairwise
-from typing import TypeVar
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 import numpy as np
 
 from cdlace.arrays import Array
 from cdlace.kernels.simd import LANES
-from cdlace.threads import parallel_map
-
-Result = TypeVar("Result")
 
 MAX_POSITIONS = 2**31 - 1
-_STRIP_POSITIONS = 8192
+_STRIP_POSITIONS = 4096
 
 
 class Canvas:
@@ -35,12 +31,18 @@ class Canvas:
         self.size = self.positions + reach
         if self.size > MAX_POSITIONS:
             raise ValueError(f"the padded images hold over {MAX_POSITIONS:,} pixels; use fewer")
-        # A strip is at least as long as an atom's reach, so strips two apart share no pixel.
-        count = max(1, self.positions // max(reach, _STRIP_POSITIONS))
-        if count > 4:
-            count -= count % 4
-        self.strip_edges = np.linspace(0, self.positions, count + 1).astype(np.int32)
-        self.strips = [slice(*edges) for edges in pairwise(self.strip_edges.tolist())]
+        # A strip is whole rows and no shorter than an atom's reach, so strips two apart share no
+        # pixel. With an even number of them, taking them from the end also takes the odd first.
+        count = self.rows // -(-max(reach, _STRIP_POSITIONS) // self.pitch)
+        self.strips = max(1, count - count % 2)
+        self.strip_edges = np.arange(self.strips + 1) * self.rows // self.strips * self.pitch
+
+    @cached_property
+    def row_below(self) -> Array:
+        """[down, r] is the row that lies `down` under r, on its image's circular grid."""
+        heights = np.diff(self.tops)
+        top, height = np.repeat(self.tops[:-1], heights), np.repeat(heights, heights)
+        return top + (np.arange(self.rows) - top + np.arange(self.filter_size)[:, None]) % height
 
     def zeros(self) -> Array:
         return np.zeros(self.size, np.float32)
@@ -63,14 +65,3 @@ class Canvas:
         for view, image in zip(self.images(flat), images, strict=True):
             view[...] = image
         return flat
-
-    def split(self, position: Array) -> list[slice]:
-        """The part of a sorted list of positions that lies in each strip."""
-        edges = np.searchsorted(position, self.strip_edges).tolist()
-        return [slice(*pair) for pair in pairwise(edges)]
-
-    @staticmethod
-    def write_strips(function: Callable[[int], Result], count: int, reverse: bool = False) -> None:
-        """Call `function` on even strips and then on odd ones, so that no two threads collide."""
-        for parity in (1, 0) if reverse else (0, 1):
-            parallel_map(function, range(parity, count, 2))

@@ -1,14 +1,21 @@
 """The convolutional dictionary D as an operator between sparse codes and a canvas."""
 
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 from scipy import fft
 
 from cdlace.arrays import Array
 from cdlace.kernels import atoms, product
-from cdlace.kernels.simd import aligned_zeros, whole_vectors
+from cdlace.kernels.codes import Codes
+from cdlace.kernels.separable import Factors
+from cdlace.kernels.simd import (
+    LANES,
+    aligned_empty,
+    aligned_zeros,
+    groups_of_lanes,
+    whole_vectors,
+)
 from cdlace.operators.canvas import Canvas
 from cdlace.threads import parallel_map
 
@@ -16,17 +23,6 @@ MAX_FILTERS = 4096
 MAX_FILTER_SIZE = 128
 # Multiplications per position and filter above which an FFT is the cheaper way to correlate.
 _FFT_BREAK_EVEN = 400
-
-
-class Support(NamedTuple):
-    """Where a list of codes lies: canvas positions (int32, sorted) and filters (int16)."""
-
-    position: Array
-    channel: Array
-
-    @classmethod
-    def empty(cls) -> "Support":
-        return cls(np.empty(0, np.int32), np.empty(0, np.int16))
 
 
 class FilterBank:
@@ -37,20 +33,12 @@ class FilterBank:
         self.canvas = canvas
         self.count, self.size, _ = filters.shape
         self.width = whole_vectors(self.count)
-        self.atoms = self._empty_atoms()
-        self.atoms[:, :, : self.size] = self.filters
+        self.atoms = aligned_empty(self.count, self.size, whole_vectors(self.size))
+        self.extents = np.empty((self.count, 2), np.int64)
+        packed = aligned_empty(self.count, -(-(self.size**2) // atoms.PACK) * atoms.PACK)
+        self.layouts = (self.atoms, self.extents, packed)
+        atoms.lay_out(groups_of_lanes(self.count), self.filters, self.layouts)
         self.prefers_fft = self.size**2 * self.width > _FFT_BREAK_EVEN * self.count
-
-    def _empty_atoms(self) -> Array:
-        return aligned_zeros(self.count, self.size, whole_vectors(self.size))
-
-    @cached_property
-    def extents(self) -> Array:
-        """The rows and columns of each filter up to its last non-zero tap."""
-        if self.filters[:, -1, -1].all():
-            return np.full((self.count, 2), self.size)
-        used, lengths = self.filters != 0, np.arange(1, self.size + 1)
-        return np.stack([(used.any(axis) * lengths).max(1) for axis in (2, 1)], axis=1)
 
     @cached_property
     def table(self) -> Array:
@@ -59,44 +47,44 @@ class FilterBank:
         table[:, : self.count] = self.filters.reshape(self.count, -1).T
         return table
 
-    def synthesize(self, support: Support, value: Array) -> Array:
-        """Σ_k d_k ⊛ z_k on the whole canvas, margins included."""
-        image, parts = self.canvas.zeros(), self.canvas.split(support.position)
+    @cached_property
+    def factors(self) -> Factors | None:
+        """The filters as columns times rows, if all are such and are large enough to gain."""
+        if self.size <= LANES:
+            return None
+        columns: list[Array] = []
+        groups, rows = [], aligned_zeros(self.count, whole_vectors(self.size) + 2 * LANES)
+        for taps, row in zip(self.filters.astype(float), rows, strict=True):
+            strongest = taps[:, np.abs(taps).max(0).argmax()]
+            own = strongest / (np.linalg.norm(strongest) or 1)
+            rounding = 1e-6 * np.linalg.norm(taps)
+            for group, column in enumerate([*columns, own]):  # noqa: B007
+                if np.linalg.norm(taps - np.outer(column, column @ taps)) <= rounding:
+                    break
+            else:
+                return None
+            columns += [own] * (group == len(columns))
+            groups.append(group)
+            row[LANES : LANES + self.size] = column @ taps
+        stacked = np.array(columns, np.float32)
+        heights = ((stacked != 0) * np.arange(1, self.size + 1)).max(1)
+        return Factors(stacked, heights, np.array(groups), rows, self.extents[:, 1].copy())
 
-        def add_strip(strip: int) -> None:
-            codes = (array[parts[strip]] for array in (*support, value))
-            patch = aligned_zeros(self.atoms[0].size)
-            atoms.scatter(image, self.canvas.pitch, *codes, self.atoms, self.extents, patch)
-
-        self.canvas.write_strips(add_strip, len(parts))
+    def synthesize(self, codes: Codes, extrapolation: Array | float = 0.0) -> Array:
+        """Σ_k d_k ⊛ (z_k + w_k(z_k − z_k⁻)) on the whole canvas, margins included."""
+        image, weights = self.canvas.zeros(), np.full(self.count, extrapolation, np.float32)
+        atoms.scatter(self.canvas.strips, image, self.canvas.pitch, codes, weights, self.layouts)
         return image
-
-    def correlate_at(self, image: Array, support: Support) -> Array:
-        """Dᵀ image on `support` only."""
-        out = np.empty(len(support.position), np.float32)
-
-        def fill(part: slice) -> None:
-            where = (array[part] for array in support)
-            atoms.correlate_at(
-                image, self.canvas.pitch, *where, self.atoms, self.extents, out[part]
-            )
-
-        parallel_map(fill, self.canvas.split(support.position))
-        return out
 
     def correlate(self, image: Array) -> Array:
         """Dᵀ image in full, as (positions, filters padded to whole vectors)."""
-        out = aligned_zeros(self.canvas.positions, self.width)
+        canvas = self.canvas
+        out = aligned_zeros(canvas.positions, self.width)
         if self.prefers_fft:
             out[:, : self.count] = self.correlate_by_fft(image).T
             return out
-
-        def fill(strip: slice) -> None:
-            corners = np.arange(strip.start, strip.stop)
-            window = (self.size, self.canvas.pitch, self.size, 1)
-            product.window_product(image, corners, window, self.table, self.size, out[strip])
-
-        parallel_map(fill, self.canvas.strips)
+        window = (self.size, canvas.pitch, self.size, 1)
+        product.correlate(canvas.strips, canvas.strip_edges, image, window, self.table, out)
         return out
 
     @cached_property
@@ -118,16 +106,14 @@ class FilterBank:
         parallel_map(fill, range(self.count))
         return out.reshape(self.count, -1)
 
-    def correlate_codes(self, image: Array, support: Support, value: Array) -> Array:
+    def correlate_codes(self, image: Array, codes: Codes) -> Array:
         """The adjoint of filters ↦ Σ_k d_k ⊛ z_k, applied to `image`: shape (K, p, p)."""
-
-        def gather(part: slice) -> Array:
-            sums = self._empty_atoms()
-            atoms.gather(image, self.canvas.pitch, *(a[part] for a in (*support, value)), sums)
-            return sums[:, :, : self.size]
-
-        # Pieces of a fixed length bound the float32 rounding and ignore the thread count.
-        count = len(value)
-        length = max(16384, -(-count // 64))
-        pieces = [slice(start, start + length) for start in range(0, max(count, 1), length)]
-        return np.array(parallel_map(gather, pieces), np.float64).sum(axis=0)
+        # Pieces of about equal length bound the float32 rounding and ignore the thread count.
+        running = np.cumsum(codes.lengths())
+        pieces = min(len(running), 32, 4 + 2 * int(running[-1] >> 16))
+        bounds = np.searchsorted(running, np.arange(pieces + 1) * (running[-1] / pieces), "right")
+        bounds[-1] = len(running)
+        sums, out = aligned_empty(pieces, *self.atoms.shape), np.empty_like(self.filters)
+        atoms.gather(pieces, image, self.canvas.pitch, codes, bounds, sums)
+        atoms.add_pieces(groups_of_lanes(self.count), sums, out)
+        return out

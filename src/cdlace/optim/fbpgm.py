@@ -41,7 +41,10 @@ class Block(Protocol):
         """The diagonal of M ⪰ the block's Hessian."""
 
     def propose(self, majorizer: Array, extrapolation: Array) -> Step:
-        """x⁺ = Prox(x́ − M⁻¹∇f(x́); M), where x́ = x + W(x − x⁻)."""
+        """x⁺ = Prox(x́ − M⁻¹∇f(x́); M), where x́ = x + W(x − x⁻).
+
+        It may overwrite x⁻, so a second proposal in its place must have W = 0.
+        """
 
 
 def next_momentum(theta: float) -> tuple[float, float]:
@@ -77,7 +80,6 @@ class FBPGM:
             extrapolation = self._extrapolation(majorizer, self.majorizers.get(index, majorizer))
             step = block.propose(majorizer, extrapolation)
             if self.restart and step.overshoots and extrapolation.any():
-                del step  # frees its codes before the next are made
                 step = block.propose(majorizer, np.zeros_like(extrapolation))
                 self.restarts += 1
             self.objective = step.accept()

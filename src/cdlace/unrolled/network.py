@@ -1,7 +1,7 @@
 """The trained weights, and denoising with them on the package's own kernels."""
 
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,13 +10,13 @@ from scipy.ndimage import uniform_filter
 from cdlace.arrays import Array
 from cdlace.kernels.simd import LANES, aligned_zeros
 from cdlace.kernels.unrolled import SIZE, unrolled_step
+from cdlace.kernels.vectors import masked_difference
 from cdlace.operators.canvas import Canvas
 from cdlace.storage import PathLike, load_archive, save_archive
 
 KIND, VERSION = "unrolled denoiser", 1
 STRIDE = 2
 LOWPASS_WINDOW = 15
-_BATCH = 48
 _WEIGHTS = ("analysis", "synthesis", "gate", "threshold")
 
 
@@ -84,24 +84,15 @@ class UnrolledDenoiser:
         canvas = Canvas([even.shape], SIZE - STRIDE + 1)
         target, mask = canvas.pack([even]), canvas.pack([1.0])
         corners = canvas.grid(np.arange(canvas.positions))[::STRIDE, ::STRIDE].ravel()
-        codes, parts = aligned_zeros(len(corners), self.gate.shape[1]), canvas.split(corners)
-
-        def step(residual: Array, layer: Any, synthesis: Array, strip: int) -> None:
-            part, count = parts[strip], codes.shape[1]
-            work = tuple(aligned_zeros(*shape) for shape in _work_shapes(count))
-            unrolled_step(
-                residual, canvas.pitch, corners[part], codes[part], layer, synthesis, work
-            )
-
-        synthesis = canvas.zeros()
+        codes = aligned_zeros(len(corners), self.gate.shape[1])
+        bounds, synthesis = np.searchsorted(corners, canvas.strip_edges), canvas.zeros()
         for layer in self._layers:
-            residual, synthesis = (target - synthesis) * mask, canvas.zeros()
-            canvas.write_strips(partial(step, residual, layer, synthesis), len(parts))
+            residual, synthesis = synthesis, canvas.zeros()
+            masked_difference(target, residual, mask)
+            unrolled_step(
+                canvas.strips, bounds, residual, canvas.pitch, corners, codes, layer, synthesis
+            )
         return lowpass + sigma * canvas.images(synthesis)[0][:height, :width].astype(float)
-
-
-def _work_shapes(count: int) -> list[tuple[int, ...]]:
-    return [(_BATCH, count), (_BATCH * count,), (_BATCH, SIZE**2)]
 
 
 def local_mean(image: Array) -> Array:

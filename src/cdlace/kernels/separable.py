@@ -1,0 +1,123 @@
+"""The work on filters that are a column times a row, as wavelets are.
+
+Along one row of the canvas, the codes of all filters that share a column see the same *line*: the
+image filtered by that column. So a code costs its filter's width, and the height is paid once for
+each block of LANES pixels that any code touches.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cdlace.arrays import Array
+from cdlace.kernels.codes import Codes
+from cdlace.kernels.descent import Details, Window, finish_sweep, minimiser, start_sweep, visit
+from cdlace.kernels.jit import helper
+from cdlace.kernels.simd import (
+    LANES,
+    Vector,
+    aligned_scratch,
+    fma,
+    load,
+    splat,
+    splat_at,
+    store,
+    total,
+    zeros,
+)
+from cdlace.kernels.team import strip_kernel
+
+
+class Factors(NamedTuple):
+    """Filter k is columns[group[k]] ⊗ rows[k]."""
+
+    columns: Array  # of unit norm
+    heights: Array  # of the columns, up to their last non-zero
+    group: Array
+    rows: Array  # with LANES zeros before them and at least as many after
+    widths: Array
+
+
+@helper
+def _filtered(image: Array, pitch: int, at: int, columns: Array, group: int, height: int) -> Vector:
+    sums = others = zeros(LANES)
+    for row in range(height):
+        tap = splat_at(sums, columns, group * columns.shape[1] + row)
+        sums, others = others, fma(load(sums, image, at + row * pitch), tap, sums)
+    return sums + others
+
+
+@strip_kernel
+def sweep(
+    task: int,
+    residual: Array,
+    window: Window,
+    codes: Codes,
+    details: Details,
+    weight: float,
+    backward: bool,
+    factors: Factors,
+) -> float:
+    """`descent.sweep`, in the order of canvas row, column factor and position."""
+    (columns, heights, groups, rows, widths), (pitch, mask, is_cut_off) = factors, window
+    (kinds, size), zero, squares = columns.shape, zeros(LANES), columns * columns
+    strip, new = start_sweep(task, codes, weight, backward)
+    position, channel = details.position[strip], codes.channel[strip]
+    threshold, inverse = details.threshold[strip], details.inverse[strip]
+    if not len(new):
+        return 0.0
+    # A counting sort into lines.
+    top = position[0] // pitch
+    ends = np.zeros((position[len(new) - 1] // pitch - top + 1) * kinds + 1, np.int64)
+    keys, order = np.empty(len(new), np.uint32), np.empty(len(new), np.uint32)
+    row = top
+    for i in range(len(new)):
+        while position[i] >= (row + 1) * pitch:
+            row += 1
+        keys[i] = (row - top) * kinds + groups[channel[i]]
+        ends[keys[i]] += 1
+    for key in range(1, len(ends)):
+        ends[key] += ends[key - 1]
+    for i in range(len(new) - 1, -1, -1):
+        ends[keys[i]] -= 1
+        order[ends[keys[i]]] = i
+    span = pitch + size + 2 * LANES
+    line, seen, change = aligned_scratch(span), aligned_scratch(span), aligned_scratch(span)
+    blocks = np.empty(span // LANES + 1, np.int64)
+    for turn in range(len(ends) - 1):
+        key = len(ends) - 2 - turn if backward else turn
+        first, count = ends[key], ends[key + 1] - ends[key]
+        group, origin = key % kinds, (top + key // kinds) * pitch
+        height, touched, reached = heights[group], 0, 0
+        for member in range(first, first + count):
+            i = order[member]
+            left = position[i] - origin
+            for x in range(max(left & -LANES, reached), left + widths[channel[i]], LANES):
+                blocks[touched], reached = x, x + LANES
+                touched += 1
+        for x in blocks[:touched]:
+            store(line, x, _filtered(residual, pitch, origin + x, columns, group, height))
+            store(change, x, zero)
+            store(seen, x, splat(zero, 1))
+            if x >= pitch or is_cut_off[origin + x]:
+                store(seen, x, _filtered(mask, pitch, origin + x, squares, group, height))
+        for member in range(count):
+            i = order[first + np.int64(visit(member, count, backward))]
+            left, k, old = position[i] - origin, channel[i], new[i]
+            taps, right, sums = k * rows.shape[1] + LANES - left, left + widths[k], zero
+            for x in range(left & -LANES, right, LANES):
+                sums = fma(load(zero, line, x), load(zero, rows, taps + x), sums)
+            new[i] = minimiser(old, total(sums), threshold[i], inverse[i])
+            scale = splat(zero, old - new[i])
+            for x in range(left & -LANES, right, LANES):
+                step = scale * load(zero, rows, taps + x)
+                store(line, x, fma(step, load(zero, seen, x), load(zero, line, x)))
+                store(change, x, load(zero, change, x) + step)
+        for x in blocks[:touched]:
+            step, is_cut = load(zero, change, x), x >= pitch or is_cut_off[origin + x]
+            for row in range(height):
+                at, tap = origin + x + row * pitch, splat_at(zero, columns, group * size + row)
+                if is_cut:
+                    tap = tap * load(zero, mask, at)
+                store(residual, at, fma(step, tap, load(zero, residual, at)))
+    return finish_sweep(strip, new, details, backward)
