@@ -80,6 +80,15 @@ def window_product(
         column += LANES
 
 
+@helper
+def matrix_product(left: Array, table: Array, out: Array) -> None:
+    """out = left[:, :len(table)] @ table."""
+    starts = np.empty(len(left), np.int64)
+    for row in range(len(left)):
+        starts[row] = row * left.shape[1]
+    window_product(left.reshape(-1), starts, (1, 0, len(table), 1), table, 0, out)
+
+
 @team_kernel
 def correlate(
     strip: int,

@@ -10,7 +10,7 @@ import numpy as np
 from cdlace.arrays import Array
 from cdlace.kernels.codes import Codes
 from cdlace.kernels.jit import helper
-from cdlace.kernels.product import window_product
+from cdlace.kernels.product import matrix_product, window_product
 from cdlace.kernels.simd import (
     LANES,
     Vector,
@@ -68,21 +68,14 @@ def transform_rows(
                     flat[np.uint64(target + LANES + k)] = sums[np.uint64(source + k * LANES + BAND)]
 
 
-@helper
-def _product(basis: Array, starts: Array, table: Array, out: Array) -> None:
-    """out = basis @ table, where `starts` are the offsets of the rows of `basis`."""
-    window_product(basis.reshape(-1), starts, (1, 0, basis.shape[1], 1), table, 0, out)
-
-
 @team_kernel
 def transform_columns(task: int, cosines: Array, sines: Array, spectra: Array) -> None:
     """Finish what `transform_rows` began, for one block and fx."""
     plane, zero = spectra[task // spectra.shape[1], task % spectra.shape[1]], zeros(LANES)
     _, height, length = plane.shape
     parts, half = aligned_scratch(plane.size).reshape(plane.shape), height * length
-    starts = np.arange(0, height * height, height)
-    _product(cosines, starts, plane[0], parts[0])
-    _product(sines, starts, plane[1], parts[1])
+    matrix_product(cosines, plane[0], parts[0])
+    matrix_product(sines, plane[1], parts[1])
     for at in range(0, half, 2 * LANES):
         real, imaginary = load(zero, parts, at), load(zero, parts, at + LANES)
         odd_real, odd_imaginary = load(zero, parts, half + at), load(zero, parts, half + at + LANES)
@@ -149,7 +142,6 @@ def add_correlations(
     tiles, lags = LANES // _ROWS, 2 * size - 1
     folded = aligned_scratch(4 * height * _TILE).reshape(2, height, 2 * _TILE)
     partial = aligned_scratch(tiles * band * 4 * size * _TILE).reshape(tiles, band, -1, 2 * _TILE)
-    starts = np.arange(0, size * height, height)
     for fx in range(band):
         rows, columns = spectra[pairs[pair, 0], fx], spectra[pairs[pair, 1], fx]
         for tile in range(tiles):
@@ -161,8 +153,8 @@ def add_correlations(
                 _fold(folded, at + LANES, plus[1], minus[1])
                 _fold(folded, at + 2 * LANES, plus[2], minus[2])
                 _fold(folded, at + 3 * LANES, plus[3], minus[3])
-            _product(down[0], starts, folded[0], partial[tile, fx, :size])
-            _product(down[1], starts, folded[1], partial[tile, fx, size:])
+            matrix_product(down[0], folded[0], partial[tile, fx, :size])
+            matrix_product(down[1], folded[1], partial[tile, fx, size:])
     terms = aligned_scratch(4 * size * _TILE).reshape(4, size, _TILE)
     starts, plane = np.arange(0, size * band, band), size * _TILE
     for tile in range(tiles):

@@ -26,9 +26,11 @@ from cdlace.kernels.jit import Function, helper, kernel
 from cdlace.threads import pool, thread_count
 
 # Byte offsets of the board's fields. The two that all threads write have cache lines of their own.
-_BODY, _ARGUMENTS, _COUNT, _ALTERNATE, _RESULTS, _FINISHED, _FAILED, _DEPARTED = range(0, 64, 8)
-_TICKETS, _DONE, _BOARD_BYTES = 128, 256, 320
-_POLLS, _IDLE_ROUNDS = 40_000, 40  # a round of polls takes about 10 µs, and then yields the core
+_BODY, _ARGUMENTS, _COUNT, _ALTERNATE, _RESULTS, _STATES, _SIZE, _FAILED = range(0, 64, 8)
+_TICKETS, _DONE, _DEPARTED, _BOARD_BYTES = 128, 256, 264, 384
+_FINISHED = 2**32  # a task's state counts the claims on it, and gains this at its end
+_POLLS = 40_000  # in a round of waiting, which takes about 10 µs and then yields the core
+_IDLE_ROUNDS, _FOREVER = 40, -1
 
 _WORD = ir.IntType(64)
 _BODY_TYPE = ir.FunctionType(ir.IntType(1), [_WORD] * 3)
@@ -101,9 +103,9 @@ def _call(typing: Any, body: Any, arguments: Any, task: Any, result: Any) -> Any
     return types.boolean(*[types.int64] * 4), build
 
 
-@kernel
+@helper
 def _await(address: int, value: int, rounds: int) -> bool:
-    """Whether the word at `address` reaches `value` within `rounds`, or ever if that is -1."""
+    """Whether the word at `address` reaches `value` within `rounds`."""
     while rounds:
         for _ in range(_POLLS):
             if _read(address) >= value:
@@ -113,53 +115,73 @@ def _await(address: int, value: int, rounds: int) -> bool:
     return False
 
 
-@kernel
-def _work(board: int) -> None:
-    """Run tasks until the tickets are gone. Holding a ticket keeps the loop's fields in place."""
-    left = _add(board + _TICKETS, -1)
-    while left > 0:
-        count, finished = _read(board + _COUNT), _read(board + _FINISHED)
-        task, evens = count - left, (count + 1) // 2
-        if _read(board + _ALTERNATE):
-            task = 2 * task if task < evens else 2 * (task - evens) + 1
-            if task % 2:
-                _await(finished + 8 * (task - 1), 1, -1)
-                _await(finished + 8 * (task + 1), task + 1 < count, -1)
-        result = _read(board + _RESULTS) + 8 * task
-        if _call(_read(board + _BODY), _read(board + _ARGUMENTS), task, result):
-            _write(board + _FAILED, 1)
-        _write(finished + 8 * task, 1)
-        _add(board + _DONE, 1)
-        left = _add(board + _TICKETS, -1)
+@helper
+def _claim(states: int, task: int) -> bool:
+    """Whether this thread is the first to ask for `task`."""
+    return _read(states + 8 * task) == 0 and _add(states + 8 * task, 1) == 0
+
+
+@helper
+def _run(board: int, states: int, task: int) -> None:
+    result = _read(board + _RESULTS) + 8 * task
+    if _call(_read(board + _BODY), _read(board + _ARGUMENTS), task, result):
+        _write(board + _FAILED, 1)
+    _add(states + 8 * task, _FINISHED)
+
+
+@helper
+def _work(board: int, member: int) -> None:
+    """Run this member's share of the tasks, and then what others have left, from their ends.
+
+    Each member has the same share in every loop, so that its strips stay in its cache.
+    """
+    count, size, states = _read(board + _COUNT), _read(board + _SIZE), _read(board + _STATES)
+    start, stop = count * member // size, count * (member + 1) // size
+    for turn in range(count):
+        task = start + turn if turn < stop - start else (stop - 1 - turn) % count
+        if task % 2 and _read(board + _ALTERNATE):
+            for even in range(task - 1, min(task + 2, count), 2):
+                if _claim(states, even):
+                    _run(board, states, even)
+        if _claim(states, task):
+            if task % 2 and _read(board + _ALTERNATE):
+                for even in range(task - 1, min(task + 2, count), 2):
+                    _await(states + 8 * even, _FINISHED, _FOREVER)
+            _run(board, states, task)
 
 
 @kernel
 def _lead(board: int, count: int, alternate: bool, body: int, arguments: int) -> float:
-    results, finished = np.zeros(count), np.zeros(count + 1, np.int64)
+    """Post a loop, take part in it, and wait for those who have taken a ticket to it."""
+    ledger = np.zeros((2, count))
     _write(board + _BODY, body)
     _write(board + _ARGUMENTS, arguments)
     _write(board + _COUNT, count)
     _write(board + _ALTERNATE, alternate)
-    _write(board + _RESULTS, results.ctypes.data)
-    _write(board + _FINISHED, finished.ctypes.data)
+    _write(board + _RESULTS, ledger.ctypes.data)
+    _write(board + _STATES, ledger.ctypes.data + 8 * count)
     _write(board + _FAILED, 0)
     _write(board + _DONE, 0)
-    _write(board + _TICKETS, count)
-    _work(board)
-    _await(board + _DONE, count, -1)
+    tickets = min(_read(board + _SIZE), count) - 1
+    _write(board + _TICKETS, tickets)
+    _work(board, 0)
+    unused = max(_add(board + _TICKETS, -tickets), 0)
+    _await(board + _DONE, tickets - unused, _FOREVER)
     if _read(board + _FAILED):
         raise MemoryError("a kernel could not allocate its work space")
     total = 0.0
     for task in range(count):
-        total += results[task] * finished[task]  # this use keeps both arrays alive until now
+        total += ledger[0, task]
     return total
 
 
 @kernel
-def _serve(board: Array) -> None:
+def _serve(board: Array, member: int) -> None:
     address = np.int64(board.ctypes.data)
     while _await(address + _TICKETS, 1, _IDLE_ROUNDS):
-        _work(address)
+        if _add(address + _TICKETS, -1) > 0:
+            _work(address, member)
+            _add(address + _DONE, 1)
     _add(address + _DEPARTED, 1)
 
 
@@ -169,21 +191,21 @@ class _Team:
     def __init__(self, size: int) -> None:
         self.size, self.hired = size, 0
         self.board = np.zeros(_BOARD_BYTES // 8, np.int64)
-        self.address = self.board.ctypes.data
+        self.board[_SIZE // 8], self.address = size, self.board.ctypes.data
 
     def muster(self, tasks: int) -> int:
         """Call as many helpers as `tasks` can use, and return the board's address."""
         while self.hired - self.board.item(_DEPARTED // 8) < min(self.size, tasks) - 1:
             _compile_helper()
+            pool(self.size - 1).submit(_serve, self.board, 1 + self.hired % (self.size - 1))
             self.hired += 1
-            pool(self.size - 1).submit(_serve, self.board)
         return self.address
 
 
 @lru_cache(maxsize=1)
 def _compile_helper() -> None:
     # In the caller's thread: a fork while a pool thread held numba's lock would hang the child.
-    _serve.compile((types.int64[::1],))  # type: ignore[attr-defined]
+    _serve.compile((types.int64[::1], types.int64))  # type: ignore[attr-defined]
 
 
 @lru_cache(maxsize=256)
@@ -208,7 +230,7 @@ def team_kernel(function: Function, alternate: bool = False) -> Function:
 
     def run(count: int, *arguments: Any) -> float:
         team = _team(thread_count(), get_ident(), os.getpid())
-        return compiled(team.muster(count), count, arguments)
+        return compiled(team.muster(count), count, arguments) if count else 0.0
 
     run.__doc__ = function.__doc__
     return run

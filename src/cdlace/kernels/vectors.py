@@ -35,6 +35,20 @@ def inner(left: Array, right: Array) -> float:
 
 
 @team_kernel
+def _clear(chunk: int, array: Array) -> None:
+    array = _part(array, chunk)
+    for at in range(len(array)):
+        array[at] = 0
+
+
+def zeros(size: int) -> Array:
+    """Float32 zeros, each part in the cache of the thread that is likely to use it."""
+    array = np.empty(size, np.float32)
+    _clear(_chunks(array), array)
+    return array
+
+
+@team_kernel
 def _dot(chunk: int, left: Array, right: Array) -> float:
     return inner(_part(left, chunk), _part(right, chunk))
 

@@ -71,12 +71,11 @@ class CodeBlock:
         given = bank.correlate_by_fft(residual) if bank.prefers_fft else np.empty((0, 0), "f4")
         layouts = (bank.table, bank.atoms, bank.extents)
         scene = Scene(residual, canvas.pitch, canvas.strip_edges, *layouts, given, self.thresholds)
-        lengths, longest = model.codes.lengths(), model.codes.position.shape[1]
-        room = int(lengths.max()) + longest
+        longest = model.codes.position.shape[1]
+        room = int(model.codes.lengths().max()) + longest
         if step is not _NO_STEP:
             room = min(longest * bank.count, _FIRST_ROOM // canvas.strips + 1)
-        # The fullest strips go first, so that the threads finish together.
-        strips, sums = np.argsort(-lengths), np.empty((canvas.strips, 5))
+        strips, sums = np.arange(canvas.strips), np.empty((canvas.strips, 5))
         while len(strips):
             codes = model.codes = model.codes.with_room(room)
             self.positions_correlated += int(

@@ -1,18 +1,17 @@
 """The data term ½‖R(y − P_B x)‖² of equation (3)."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse.linalg import LinearOperator, cg
 
 from cdlace.arrays import Array
 from cdlace.kernels.descent import Window
 from cdlace.kernels.vectors import dot, masked_difference
 from cdlace.operators.canvas import Canvas
 from cdlace.operators.highpass import HighPass
+from cdlace.operators.lowpass import LowPass
 
 
 class Residual(NamedTuple):
@@ -46,10 +45,8 @@ class DataFit:
             for image, mask in zip(images, self.canvas.images(self.mask), strict=True)
         ]
         self.target = self.canvas.pack(map(np.subtract, images, self._means)) * self.mask
-        self._by_shape: dict[tuple[int, ...], list[int]] = defaultdict(list)
-        for index, shape in enumerate(self.canvas.shapes):
-            self._by_shape[shape].append(index)
-        self._lowpass_guess: dict[int, Array] = {}
+        observed = self.mask if self.is_masked else None
+        self._lowpass = LowPass(highpass, self.canvas, observed) if highpass else None
 
     @cached_property
     def window(self) -> Window:
@@ -65,7 +62,7 @@ class DataFit:
         """λmax of RᵀR, or a bound on it."""
         if self.highpass is None or self.is_masked:
             return 1.0
-        return max(map(self.highpass.largest_eigenvalue, self._by_shape))
+        return max(map(self.highpass.largest_eigenvalue, set(self.canvas.shapes)))
 
     def residual(self, synthesis: Array) -> Residual:
         """The misfit of `synthesis`, which is overwritten."""
@@ -76,50 +73,12 @@ class DataFit:
 
     def weigh(self, error: Array) -> Residual:
         weighted = error
-        if self.highpass is not None:
-            weighted = error - self._lowpass(error)
-            if self.is_masked:
-                weighted *= self.mask
+        if self._lowpass is not None:
+            weighted = self._lowpass(error)
+            masked_difference(error, weighted, self.mask)
         return Residual(error, weighted, dot(error, weighted) / 2)
 
     def lowpass_parts(self, error: Array) -> list[Array]:
         """Each image's ρ for this `error`: equation (2), or zero for conventional CDL."""
-        parts = self.canvas.images(self._lowpass(error))
+        parts = self.canvas.images(self._lowpass(error) if self._lowpass else self.canvas.zeros())
         return [part + np.float64(mean) for part, mean in zip(parts, self._means, strict=True)]
-
-    def _lowpass(self, error: Array) -> Array:
-        lowpass = self.canvas.zeros()
-        if self.highpass is None:
-            return lowpass
-        errors, parts = self.canvas.images(error), self.canvas.images(lowpass)
-        if self.is_masked:
-            for index, mask in enumerate(self.canvas.images(self.mask)):
-                guess = self._lowpass_guess.get(index)
-                solved = _masked_lowpass(self.highpass, errors[index], mask, guess)
-                parts[index][...] = self._lowpass_guess[index] = solved
-            return lowpass
-        for group in self._by_shape.values():
-            smoothed = self.highpass.lowpass(np.stack([errors[index] for index in group]))
-            for index, part in zip(group, smoothed, strict=True):
-                parts[index][...] = part
-        return lowpass
-
-
-def _masked_lowpass(highpass: HighPass, error: Array, mask: Array, guess: Array | None) -> Array:
-    """Solve (diag(mask) + βCᵀC)ρ = error, which a mask stops the cosine basis diagonalising.
-
-    With P = mean(mask)·I + βCᵀC and ρ = P^(−½)v, the system in v is the identity plus a term that
-    is small at all but the lowest frequencies, so conjugate gradients need few steps.
-    """
-    shape, mean = error.shape, float(mask.mean())
-    roughness = highpass.roughness(shape)
-    gain, uneven = (mean + roughness) ** -0.5, mask - np.float64(mean)
-
-    def apply(vector: Array) -> Array:
-        lowpass = highpass.filter(vector.reshape(shape), gain)
-        return vector + highpass.filter(uneven * lowpass, gain).ravel()
-
-    system = LinearOperator((error.size, error.size), apply, dtype=float)
-    start = None if guess is None else highpass.filter(guess, 1 / gain).ravel()
-    solution, _ = cg(system, highpass.filter(error.astype(float), gain).ravel(), start, rtol=1e-7)
-    return highpass.filter(solution.reshape(shape), gain)

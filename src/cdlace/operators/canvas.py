@@ -7,6 +7,7 @@ import numpy as np
 
 from cdlace.arrays import Array
 from cdlace.kernels.simd import LANES
+from cdlace.kernels.vectors import zeros
 
 MAX_POSITIONS = 2**31 - 1
 _STRIP_POSITIONS = 4096
@@ -45,19 +46,19 @@ class Canvas:
         return top + (np.arange(self.rows) - top + np.arange(self.filter_size)[:, None]) % height
 
     def zeros(self) -> Array:
-        return np.zeros(self.size, np.float32)
+        return zeros(self.size)
 
     def grid(self, flat: Array) -> Array:
         """A (rows, pitch, ...) view of an array that has an item per pixel or position."""
         return flat[: self.positions].reshape(self.rows, self.pitch, *flat.shape[1:])
 
+    def image(self, flat: Array, index: int) -> Array:
+        """A view of one image."""
+        (height, width), top = self.shapes[index], self.tops[index] + self.margin
+        return self.grid(flat)[top : top + height, self.margin : self.margin + width]
+
     def images(self, flat: Array) -> list[Array]:
-        """A view of each image."""
-        inner = self.grid(flat)[self.margin :, self.margin :]
-        return [
-            inner[top : top + height, :width]
-            for top, (height, width) in zip(self.tops.tolist(), self.shapes, strict=False)
-        ]
+        return [self.image(flat, index) for index in range(len(self.shapes))]
 
     def pack(self, images: Iterable[Array | float]) -> Array:
         """P_Bᵀ: the images on a zero canvas."""

@@ -44,7 +44,11 @@ class HighPass:
     def roughness(self, shape: tuple[int, ...]) -> Array:
         """The eigenvalues of βCᵀC, laid out as `filter` expects them."""
         turn = np.pi if self.boundary == "reflective" else 2 * np.pi
-        down, across = (2 - 2 * np.cos(turn * np.arange(n) / n) for n in shape)
+        return self.roughness_at(*(turn * np.arange(side) / side for side in shape))
+
+    def roughness_at(self, *frequencies: Array) -> Array:
+        """The eigenvalues of βCᵀC at each pair of frequencies down and across, in radians."""
+        down, across = (2 - 2 * np.cos(frequency) for frequency in frequencies)
         if self.difference == "axial":
             return self.beta * np.add.outer(down**2, across**2)
         return self.beta * np.add.outer(down, across) ** (1 if self.difference == "gradient" else 2)
