@@ -24,6 +24,7 @@ from cdlace.kernels.simd import (
 from cdlace.kernels.team import strip_kernel, team_kernel
 
 PACK = 64  # taps that are summed in registers at once
+SHARED = 3  # codes at one position, from which on packing its patch pays
 
 
 @helper
@@ -40,6 +41,24 @@ def atom_dot(
             taps = load(sums, atoms, tap + row * width)
             sums, others = others, fma(load(sums, image, pixel + row * pitch), taps, sums)
     return total(sums + others)
+
+
+@helper
+def pack_patch(image: Array, pitch: int, position: int, size: int, patch: Array) -> None:
+    """Copy the pixels under an atom, without gaps. Up to a vector of others follows them."""
+    zero = zeros(LANES)
+    for row in range(size):
+        for column in range(0, size, LANES):
+            store(patch, row * size + column, load(zero, image, position + row * pitch + column))
+
+
+@helper
+def packed_dot(patch: Array, packed: Array, k: int) -> float:
+    """`atom_dot` on a packed patch, which pays where several codes share it."""
+    sums, area = zeros(PACK), packed.shape[1]
+    for tap in range(0, area, PACK):
+        sums = fma(load(sums, patch, tap), load(sums, packed, k * area + tap), sums)
+    return total(sums)
 
 
 @helper
@@ -87,7 +106,7 @@ def scatter(
             first[run],
             first[run + 1] - first[run],
         )
-        if length <= 2:
+        if length < SHARED:
             for i in range(start, first[run + 1]):
                 value = extrapolated(codes, strip, weights, i)
                 if value != 0:
@@ -115,41 +134,33 @@ def gather(piece: int, image: Array, pitch: int, codes: Codes, bounds: Array, su
 
     A piece is the strips from bounds[piece] up to bounds[piece + 1].
     """
-    sums, zero = sums[piece], zeros(LANES)
-    _, height, width = sums.shape
+    sums, zero, (_, _, size, width) = sums[piece], zeros(LANES), sums.shape
+    area = size * width
+    patch = aligned_scratch(area)
     for tap in range(0, sums.size, LANES):
         store(sums, tap, zero)
     for strip in range(bounds[piece], bounds[piece + 1]):
         first, channel, value = codes.first[strip], codes.channel[strip], codes.value[strip]
+        position = codes.position[strip]
         for run in range(codes.runs[strip]):
+            is_copied = False
             for i in range(first[run], first[run + 1]):
                 if value[i] == 0:
                     continue
-                scale = splat(zero, value[i])
+                scale, start = splat(zero, value[i]), channel[i] * area
+                if is_copied:
+                    for tap in range(0, area, LANES):
+                        at = start + tap
+                        store(sums, at, fma(scale, load(zero, patch, tap), load(zero, sums, at)))
+                    continue
+                # Loads from the canvas straddle cache lines, so the run's other codes read a copy.
                 for column in range(0, width, LANES):
-                    pixel = codes.position[strip, run] + column
-                    tap = channel[i] * height * width + column
-                    for row in range(height):
-                        at, pixels = tap + row * width, load(zero, image, pixel + row * pitch)
+                    for row in range(size):
+                        pixels = load(zero, image, position[run] + row * pitch + column)
+                        at = start + row * width + column
+                        store(patch, at - start, pixels)
                         store(sums, at, fma(scale, pixels, load(zero, sums, at)))
-
-
-@team_kernel
-def add_pieces(group: int, sums: Array, out: Array) -> None:
-    """Add up what `gather` found, for LANES filters."""
-    pieces, count, height, width = sums.shape
-    zero, line = zeros(LANES), aligned_scratch(width)
-    for k in range(group * LANES, min((group + 1) * LANES, count)):
-        for row in range(height):
-            for column in range(0, width, LANES):
-                taps = zero
-                for piece in range(pieces):
-                    taps = taps + load(
-                        zero, sums, ((piece * count + k) * height + row) * width + column
-                    )
-                store(line, column, taps)
-            for column in range(height):
-                out[k, row, column] = line[column]
+                is_copied = True
 
 
 @team_kernel

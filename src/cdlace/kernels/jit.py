@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 import numba
 import platformdirs
+from numba.extending import register_jitable
 
 # numba checks the types of each call when it compiles it, far more exactly than annotations can.
 Function: TypeAlias = Callable[..., Any]
@@ -30,11 +31,18 @@ def kernel(function: Function) -> Function:
     """An entry point: called from Python, cached on disk, and free of the GIL."""
     others, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _CACHE_FOLDER
     try:
-        return numba.njit(function, cache=True, nogil=True, error_model="numpy")
+        return numba.njit(
+            function, cache=True, nogil=True, no_cfunc_wrapper=True, error_model="numpy"
+        )
     finally:
         numba.config.CACHE_DIR = others
 
 
 def helper(function: Function) -> Function:
     """A piece of a kernel, inlined into its callers."""
-    return numba.njit(function, forceinline=True, no_cpython_wrapper=True, error_model="numpy")
+    return register_jitable(forceinline=True, no_cfunc_wrapper=True, error_model="numpy")(function)
+
+
+def routine(function: Function) -> Function:
+    """A piece of a kernel that is too large to copy into each place that calls it."""
+    return register_jitable(no_cfunc_wrapper=True, error_model="numpy")(function)

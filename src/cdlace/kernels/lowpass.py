@@ -66,7 +66,9 @@ def join_quadrants(
         for side, line in enumerate(_rows(canvas, pitch, origins[image], plan, y)):
             a = np.float32(1 - 2 * side)
             for x in range(last // 2 + 1):
-                line[x] = parts[0, y, x] + a * parts[2, y, x] + (parts[1, y, x] + a * parts[3, y, x])
+                line[x] = (
+                    parts[0, y, x] + a * parts[2, y, x] + (parts[1, y, x] + a * parts[3, y, x])
+                )
             for x in range((last + 1) // 2):
                 even, odd = parts[0, y, x] + a * parts[2, y, x], parts[1, y, x] + a * parts[3, y, x]
                 line[np.uint64(last - x)] = even - odd

@@ -7,7 +7,7 @@ the same bits whichever BLAS is installed.
 import numpy as np
 
 from cdlace.arrays import Array
-from cdlace.kernels.jit import helper, kernel
+from cdlace.kernels.jit import helper, routine
 from cdlace.kernels.simd import HAS_WIDE_REGISTERS, LANES, Vector, fma, load, splat_at, store, zeros
 from cdlace.kernels.team import team_kernel
 
@@ -54,7 +54,7 @@ def _columns(
         store(out, i5 * out_width + column, s5)
 
 
-@kernel
+@routine
 def window_product(
     source: Array,
     corners: Array,

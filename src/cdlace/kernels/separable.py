@@ -25,13 +25,16 @@ from cdlace.kernels.simd import (
     total,
     zeros,
 )
-from cdlace.kernels.team import strip_kernel
+from cdlace.kernels.team import strip_kernel, team_kernel
+
+CHUNK = 2048
 
 
 class Factors(NamedTuple):
     """Filter k is columns[group[k]] ⊗ rows[k]."""
 
     columns: Array  # of unit norm
+    squares: Array  # of the columns
     heights: Array  # of the columns, up to their last non-zero
     group: Array
     rows: Array  # with LANES zeros before them and at least as many after
@@ -39,12 +42,31 @@ class Factors(NamedTuple):
 
 
 @helper
-def _filtered(image: Array, pitch: int, at: int, columns: Array, group: int, height: int) -> Vector:
+def _filtered(image: Array, at: int, step: int, taps: Array, first: int, count: int) -> Vector:
+    """Σ_t taps[first + t] · (the vector of `image` from at + t·step on)."""
     sums = others = zeros(LANES)
-    for row in range(height):
-        tap = splat_at(sums, columns, group * columns.shape[1] + row)
-        sums, others = others, fma(load(sums, image, at + row * pitch), tap, sums)
+    for t in range(count):
+        tap = splat_at(sums, taps, first + t)
+        sums, others = others, fma(load(sums, image, at + t * step), tap, sums)
     return sums + others
+
+
+@team_kernel
+def correlate(chunk: int, image: Array, pitch: int, factors: Factors, out: Array) -> None:
+    """Dᵀ image at CHUNK positions. `out` is (filters, positions padded to whole vectors)."""
+    columns, _, heights, groups, rows, widths = factors
+    start, size = chunk * CHUNK, columns.shape[1]
+    length = min(CHUNK, out.shape[1] - start)
+    line = aligned_scratch(length + size + LANES)
+    for group in range(len(columns)):
+        for x in range(0, length + size, LANES):
+            store(
+                line, x, _filtered(image, start + x, pitch, columns, group * size, heights[group])
+            )
+        for k in range(len(groups)):
+            for x in range(0, length if groups[k] == group else 0, LANES):
+                sums = _filtered(line, x, 1, rows, k * rows.shape[1] + LANES, widths[k])
+                store(out, k * out.shape[1] + start + x, sums)
 
 
 @strip_kernel
@@ -59,8 +81,12 @@ def sweep(
     factors: Factors,
 ) -> float:
     """`descent.sweep`, in the order of canvas row, column factor and position."""
-    (columns, heights, groups, rows, widths), (pitch, mask, is_cut_off) = factors, window
-    (kinds, size), zero, squares = columns.shape, zeros(LANES), columns * columns
+    (columns, squares, heights, groups, rows, widths), (pitch, mask, is_cut_off) = factors, window
+    (kinds, size), zero = columns.shape, zeros(LANES)
+    # As many blocks as a filter can ever touch, since a count that varied would be mispredicted.
+    spans = np.empty(len(widths), np.int64)
+    for k in range(len(widths)):
+        spans[k] = (widths[k] + 2 * LANES - 2) // LANES
     strip, new = start_sweep(task, codes, weight, backward)
     position, channel = details.position[strip], codes.channel[strip]
     threshold, inverse = details.threshold[strip], details.inverse[strip]
@@ -83,7 +109,7 @@ def sweep(
         order[ends[keys[i]]] = i
     span = pitch + size + 2 * LANES
     line, seen, change = aligned_scratch(span), aligned_scratch(span), aligned_scratch(span)
-    blocks = np.empty(span // LANES + 1, np.int64)
+    blocks = np.empty(span // LANES + 2, np.int64)
     for turn in range(len(ends) - 1):
         key = len(ends) - 2 - turn if backward else turn
         first, count = ends[key], ends[key + 1] - ends[key]
@@ -92,24 +118,26 @@ def sweep(
         for member in range(first, first + count):
             i = order[member]
             left = position[i] - origin
-            for x in range(max(left & -LANES, reached), left + widths[channel[i]], LANES):
-                blocks[touched], reached = x, x + LANES
-                touched += 1
+            for block in range(spans[channel[i]]):
+                x = blocks[np.uint64(touched)] = (left & -LANES) + block * LANES
+                touched, reached = touched + (x >= reached), max(reached, x + LANES)
         for x in blocks[:touched]:
-            store(line, x, _filtered(residual, pitch, origin + x, columns, group, height))
+            store(line, x, _filtered(residual, origin + x, pitch, columns, group * size, height))
             store(change, x, zero)
             store(seen, x, splat(zero, 1))
             if x >= pitch or is_cut_off[origin + x]:
-                store(seen, x, _filtered(mask, pitch, origin + x, squares, group, height))
+                store(seen, x, _filtered(mask, origin + x, pitch, squares, group * size, height))
         for member in range(count):
             i = order[first + np.int64(visit(member, count, backward))]
             left, k, old = position[i] - origin, channel[i], new[i]
-            taps, right, sums = k * rows.shape[1] + LANES - left, left + widths[k], zero
-            for x in range(left & -LANES, right, LANES):
+            taps, start, sums = k * rows.shape[1] + LANES - left, left & -LANES, zero
+            for block in range(spans[k]):
+                x = start + block * LANES
                 sums = fma(load(zero, line, x), load(zero, rows, taps + x), sums)
             new[i] = minimiser(old, total(sums), threshold[i], inverse[i])
             scale = splat(zero, old - new[i])
-            for x in range(left & -LANES, right, LANES):
+            for block in range(spans[k]):
+                x = start + block * LANES
                 step = scale * load(zero, rows, taps + x)
                 store(line, x, fma(step, load(zero, seen, x), load(zero, line, x)))
                 store(change, x, load(zero, change, x) + step)

@@ -18,7 +18,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from cdlace.arrays import Array
-from cdlace.kernels.jit import kernel
+from cdlace.kernels.jit import kernel, routine
 
 Vector: TypeAlias = Any
 
@@ -56,7 +56,7 @@ def aligned_zeros(*shape: int) -> Array:
     return _aligned(np.zeros(math.prod(shape) + LANES, np.float32)).reshape(shape)
 
 
-@kernel
+@routine
 def aligned_scratch(size: int) -> Array:
     """`aligned_zeros` for kernels."""
     return _aligned(np.zeros(size + LANES, np.float32))
@@ -131,6 +131,20 @@ def load(typing: Any, like: Any, array: Any, index: Any) -> Any:
     def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
         address = _address(context, builder, array, *args[1:])
         return builder.load(builder.bitcast(address, like.llvm.as_pointer()), align=4)
+
+    return like(like, array, types.intp), build
+
+
+@intrinsic
+def load_column(typing: Any, like: Any, array: Any, index: Any) -> Any:
+    """The vector of `array.flat[index]` and the items that follow it at steps of LANES."""
+
+    def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        address, vector = _address(context, builder, array, *args[1:]), ir.Constant(like.llvm, None)
+        for lane in range(like.lanes):
+            item = builder.load(builder.gep(address, [_INT(lane * LANES)]))
+            vector = builder.insert_element(vector, item, _INT(lane))
+        return vector
 
     return like(like, array, types.intp), build
 

@@ -17,6 +17,7 @@ from cdlace.kernels.simd import (
     aligned_scratch,
     fma,
     load,
+    load_column,
     magnitude,
     splat,
     splat_at,
@@ -40,7 +41,7 @@ def transform_rows(
     rows[image, y, sign] is (strip, first run, end run, first position), and waves[x] the band's
     cosines and minus sines.
     """
-    (blocks, band, _, _, _), zero = spectra.shape, zeros(LANES)
+    (blocks, band, _, height, length), zero = spectra.shape, zeros(LANES)
     y, image = divmod(task, len(rows))
     half = (first_block + blocks) * LANES * LANES
     sums = aligned_scratch(2 * half)
@@ -56,16 +57,14 @@ def transform_rows(
         plus, minus = load(zero, sums, at), load(zero, sums, half + at)
         store(sums, at, plus + minus)
         store(sums, half + at, plus - minus)
-    flat, length = spectra.reshape(-1), spectra.shape[4]
     for block in range(blocks):
         for fx in range(band):
             for sign in range(2):
                 source = sign * half + (first_block + block) * LANES * LANES + fx
-                line = ((block * band + fx) * 2 + sign) * spectra.shape[3] + y
+                line = ((block * band + fx) * 2 + sign) * height + y
                 target = line * length + 2 * image * LANES
-                for k in range(LANES):
-                    flat[np.uint64(target + k)] = sums[np.uint64(source + k * LANES)]
-                    flat[np.uint64(target + LANES + k)] = sums[np.uint64(source + k * LANES + BAND)]
+                store(spectra, target, load_column(zero, sums, source))
+                store(spectra, target + LANES, load_column(zero, sums, source + BAND))
 
 
 @team_kernel

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cdlace.arrays import Array, Float
-from cdlace.kernels.atoms import atom_dot
+from cdlace.kernels.atoms import SHARED, atom_dot, pack_patch, packed_dot
 from cdlace.kernels.codes import Codes
 from cdlace.kernels.entries import Entries, Proximal, measure, shrink
 from cdlace.kernels.jit import helper
@@ -43,6 +43,7 @@ class Scene(NamedTuple):
     table: Array
     atoms: Array
     extents: Array
+    packed: Array
     given: Array  # all correlations as (filters, positions), or empty to find them from `table`
     thresholds: Array  # a row per position, or one row for all
 
@@ -154,7 +155,7 @@ def survey(
     A strip that runs out of room is left as it was, and any other is struck from `strips` by a −1.
     Returns the number of positions correlated in full.
     """
-    residual, pitch, edges, table, atoms, extents, _, thresholds = scene
+    residual, pitch, edges, table, atoms, extents, packed, given, thresholds = scene
     strip, width, best_only = strips[task], table.shape[1], len(step.majorizer) == 0
     start, stop, runs = edges[strip], edges[strip + 1], codes.runs[strip]
     length, room = codes.first[strip, runs], _ENTRIES + width + 2 * LANES
@@ -173,6 +174,7 @@ def survey(
     position, channel = np.empty(room, np.uint32), np.empty(room, np.uint16)
     entries = Entries(position, channel, value, previous, correlation, threshold, floats[4])
     dense = aligned_scratch(_POSITIONS * width).reshape(_POSITIONS, width)
+    patch = aligned_scratch(packed.shape[1] + LANES)
     batch, found = np.empty(_POSITIONS + 1, np.int64), np.empty(width, np.uint16)
     limits, threshold_pitch = thresholds.reshape(-1), width if len(thresholds) > 1 else 0
     own_sums, worst, batch[0] = np.zeros(sums.shape[1]), np.float32(0), start
@@ -189,10 +191,18 @@ def survey(
                 continue
             here = min(listed, due)
             if here == listed:
-                for i in range(old.first[0, run], old.first[0, run + 1]):
+                first, end = old.first[0, run], old.first[0, run + 1]
+                is_packed = here != due and not len(given) and end - first >= SHARED
+                if is_packed:
+                    pack_patch(residual, pitch, here, atoms.shape[1], patch)
+                for i in range(first, end):
                     k = old.channel[0, i]
                     if here == due:
                         correlation[count], dense[row, k] = dense[row, k], 0
+                    elif is_packed:
+                        correlation[count] = packed_dot(patch, packed, k)
+                    elif len(given):
+                        correlation[count] = given[k, here]
                     else:
                         correlation[count] = atom_dot(residual, pitch, here, atoms, extents, k)
                     position[count], channel[count] = here, k

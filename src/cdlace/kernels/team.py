@@ -17,7 +17,7 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import njit, types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
@@ -219,7 +219,9 @@ def team_kernel(function: Function, alternate: bool = False) -> Function:
     It returns the sum of the tasks' results, if those are float64.
     """
     name = f"{function.__module__}.{function.__name__}"
-    _BODIES[name] = helper(function)
+    _BODIES[name] = njit(
+        function, no_cpython_wrapper=True, no_cfunc_wrapper=True, error_model="numpy"
+    )
 
     def launch(board: int, count: int, arguments: tuple[Any, ...]) -> float:
         body, address = _bind(name, arguments)

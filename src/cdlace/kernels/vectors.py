@@ -4,6 +4,7 @@ import numpy as np
 
 from cdlace.arrays import Array
 from cdlace.kernels.jit import helper
+from cdlace.kernels.simd import aligned_empty
 from cdlace.kernels.team import team_kernel
 
 _CHUNK = 8192
@@ -43,7 +44,7 @@ def _clear(chunk: int, array: Array) -> None:
 
 def zeros(size: int) -> Array:
     """Float32 zeros, each part in the cache of the thread that is likely to use it."""
-    array = np.empty(size, np.float32)
+    array = aligned_empty(size)
     _clear(_chunks(array), array)
     return array
 
@@ -70,7 +71,7 @@ def _add_difference(
 
 def add_difference(base: Array, weight: float, plus: Array, minus: Array) -> Array:
     """base + weight·(plus − minus)."""
-    out = np.empty_like(base)
+    out = aligned_empty(len(base))
     _add_difference(_chunks(out), base, float(weight), plus, minus, out)
     return out
 

@@ -68,9 +68,10 @@ class CodeBlock:
         """The dense pass Dᵀ residual, which rewrites the codes' lists. Returns each strip's sums."""
         model, canvas, bank = self.model, self.model.canvas, self.model.bank
         slack = self._slack(residual)
-        given = bank.correlate_by_fft(residual) if bank.prefers_fft else np.empty((0, 0), "f4")
-        layouts = (bank.table, bank.atoms, bank.extents)
-        scene = Scene(residual, canvas.pitch, canvas.strip_edges, *layouts, given, self.thresholds)
+        if (given := bank.correlate_by_shortcut(residual)) is None:
+            given = np.empty((0, 0), np.float32)
+        filters = (bank.table, *bank.layouts, given)
+        scene = Scene(residual, canvas.pitch, canvas.strip_edges, *filters, self.thresholds)
         longest = model.codes.position.shape[1]
         room = int(model.codes.lengths().max()) + longest
         if step is not _NO_STEP:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import fft
 
 from cdlace.arrays import Array
-from cdlace.kernels import atoms, product
+from cdlace.kernels import atoms, product, separable
 from cdlace.kernels.codes import Codes
 from cdlace.kernels.separable import Factors
 from cdlace.kernels.simd import (
@@ -38,7 +38,6 @@ class FilterBank:
         packed = aligned_empty(self.count, -(-(self.size**2) // atoms.PACK) * atoms.PACK)
         self.layouts = (self.atoms, self.extents, packed)
         atoms.lay_out(groups_of_lanes(self.count), self.filters, self.layouts)
-        self.prefers_fft = self.size**2 * self.width > _FFT_BREAK_EVEN * self.count
 
     @cached_property
     def table(self) -> Array:
@@ -68,7 +67,9 @@ class FilterBank:
             row[LANES : LANES + self.size] = column @ taps
         stacked = np.array(columns, np.float32)
         heights = ((stacked != 0) * np.arange(1, self.size + 1)).max(1)
-        return Factors(stacked, heights, np.array(groups), rows, self.extents[:, 1].copy())
+        return Factors(
+            stacked, stacked**2, heights, np.array(groups), rows, self.extents[:, 1].copy()
+        )
 
     def synthesize(self, codes: Codes, extrapolation: Array | float = 0.0) -> Array:
         """Σ_k d_k ⊛ (z_k + w_k(z_k − z_k⁻)) on the whole canvas, margins included."""
@@ -80,12 +81,22 @@ class FilterBank:
         """Dᵀ image in full, as (positions, filters padded to whole vectors)."""
         canvas = self.canvas
         out = aligned_zeros(canvas.positions, self.width)
-        if self.prefers_fft:
-            out[:, : self.count] = self.correlate_by_fft(image).T
+        if (given := self.correlate_by_shortcut(image)) is not None:
+            out[:, : self.count] = given[:, : canvas.positions].T
             return out
         window = (self.size, canvas.pitch, self.size, 1)
         product.correlate(canvas.strips, canvas.strip_edges, image, window, self.table, out)
         return out
+
+    def correlate_by_shortcut(self, image: Array) -> Array | None:
+        """Dᵀ image as (filters, positions or more), if these filters allow a cheaper way."""
+        if self.factors:
+            out = aligned_empty(self.count, whole_vectors(self.canvas.positions))
+            chunks = -(-out.shape[1] // separable.CHUNK)
+            separable.correlate(chunks, image, self.canvas.pitch, self.factors, out)
+            return out
+        prefers_fft = self.size**2 * self.width > _FFT_BREAK_EVEN * self.count
+        return self.correlate_by_fft(image) if prefers_fft else None
 
     @cached_property
     def _spectra(self) -> tuple[tuple[int, int], Array]:
@@ -113,7 +124,6 @@ class FilterBank:
         pieces = min(len(running), 32, 4 + 2 * int(running[-1] >> 16))
         bounds = np.searchsorted(running, np.arange(pieces + 1) * (running[-1] / pieces), "right")
         bounds[-1] = len(running)
-        sums, out = aligned_empty(pieces, *self.atoms.shape), np.empty_like(self.filters)
+        sums = aligned_empty(pieces, *self.atoms.shape)
         atoms.gather(pieces, image, self.canvas.pitch, codes, bounds, sums)
-        atoms.add_pieces(groups_of_lanes(self.count), sums, out)
-        return out
+        return np.ascontiguousarray(sums.sum(0)[..., : self.size])
