@@ -67,6 +67,18 @@ def _add(typing: Any, address: Any, amount: Any) -> Any:
     return types.int64(types.int64, types.int64), build
 
 
+def _borrowed(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+    """`value` with its arrays' reference counts detached, which the threads would fight over."""
+    if isinstance(kind, types.Array):
+        array = context.make_array(kind)(context, builder, value)
+        array.meminfo = cgutils.get_null_value(array.meminfo.type)
+        return array._getvalue()
+    if isinstance(kind, types.BaseTuple):
+        items = zip(kind, cgutils.unpack_tuple(builder, value), strict=True)
+        return context.make_tuple(builder, kind, [_borrowed(context, builder, *i) for i in items])
+    return value
+
+
 @intrinsic(prefer_literal=True)
 def _bind(typing: Any, name: Any, arguments: Any) -> Any:
     """The addresses of a function that `_call` can call, and of `arguments` on the stack."""
@@ -79,6 +91,7 @@ def _bind(typing: Any, name: Any, arguments: Any) -> Any:
         function.linkage = "internal"
         inner, (address, task, result) = ir.IRBuilder(function.append_basic_block()), function.args
         values = inner.load(inner.inttoptr(address, args[1].type.as_pointer()))
+        values = _borrowed(context, inner, arguments, values)
         context.add_linking_libs([compiled.library])
         status, value = context.call_internal_no_propagate(
             inner, compiled.fndesc, compiled.signature, [task, *cgutils.unpack_tuple(inner, values)]

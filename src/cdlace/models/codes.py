@@ -73,7 +73,7 @@ class CodeBlock:
         filters = (bank.table, *bank.layouts, given)
         scene = Scene(residual, canvas.pitch, canvas.strip_edges, *filters, self.thresholds)
         longest = model.codes.position.shape[1]
-        room = int(model.codes.lengths().max()) + longest
+        room = max(int(model.codes.lengths().max()) + longest, 4 * longest)
         if step is not _NO_STEP:
             room = min(longest * bank.count, _FIRST_ROOM // canvas.strips + 1)
         strips, sums = np.arange(canvas.strips), np.empty((canvas.strips, 5))

@@ -69,7 +69,7 @@ def _spectra_are_cheaper(bank: FilterBank, non_zeros: int) -> bool:
     if 4 * LANES * height * images * bank.width > _MAX_SPECTRA_BYTES:
         return False
     # Rough nanoseconds. Non-zeros cluster, which about doubles the number of pairs.
-    pairs = non_zeros * (non_zeros / canvas.positions) * 1.5 * bank.size**2
+    pairs = non_zeros * (non_zeros / canvas.positions) * 1.2 * bank.size**2
     products = 0.005 * (bank.width + LANES) * (2 * images + 1.2 * bank.size)
     transforms = images * (1 + 0.007 * height)
     dense = height * canvas.pitch * bank.width * (products + transforms)
