@@ -142,15 +142,15 @@ benchmark:
   # In a weighted case alpha is l of the weights lσ²/|Dᵀy|. SPORCO is stopped once it has taken
   # `patience` times as long as cdlace.
   coding:
-    plain: {shape: [320, 480], filters: [11, 200], alpha: 1.0, patience: 150}
-    weighted: {shape: [320, 480], filters: [11, 200], alpha: 5.0, weighted: true, patience: 150}
+    plain: {shape: [320, 480], filters: [11, 200], alpha: 1.0, patience: 400}
+    weighted: {shape: [320, 480], filters: [11, 200], alpha: 5.0, weighted: true, patience: 400}
     wavelet: {shape: [320, 320], filters: wavelet, alpha: 2.5, weighted: true, patience: 100}
     tiny-8x32: {shape: [64, 64], filters: [8, 32], alpha: 1.0, patience: 100}
     512-12x64: {shape: [512, 512], filters: [12, 64], alpha: 1.0, patience: 30}
     256-16x128: {shape: [256, 256], filters: [16, 128], alpha: 1.0, patience: 30}
     2048-8x32: {shape: [2048, 2048], filters: [8, 32], alpha: 1.0, patience: 5}
     dense-8x32: {shape: [256, 256], filters: [8, 32], alpha: 0.02, patience: 10}
-  one_thread: [learning/city, coding/plain]
+  one_thread: [learning/city, learning/1-image, coding/plain, coding/weighted, coding/wavelet, coding/2048-8x32]
 
 studies:
   bundled: {}

@@ -2,7 +2,7 @@ import dense
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy.signal import correlate2d
+from scipy.signal import correlate
 from sporco.admm.cbpdn import ConvBPDN
 from sporco.fft import fftconv
 from support import camera, noisy, unit_filters
@@ -69,11 +69,20 @@ def test_it_agrees_with_sporco(weighted):
     assert_allclose(fftconv(bank, same_codes, (0, 1)).sum(-1), ours.reconstruct(), atol=1e-4)
 
 
-def test_large_filters_take_the_fourier_route_to_the_same_conditions():
-    image, filters = noisy(camera(48)) - 0.4, cdlace.load_dictionary("wavelet").filters
+@pytest.mark.parametrize("separable", [True, False])
+@pytest.mark.parametrize("masked", [False, True])
+@pytest.mark.parametrize("shape", [(48, 48), (230, 77)], ids=["one strip", "four strips"])
+def test_large_filters_take_their_own_routes_to_the_same_conditions(separable, masked, shape):
+    image, filters = noisy(camera(*shape)) - 0.4, cdlace.load_dictionary("wavelet").filters
+    filters = filters if separable else filters + 0.1 * unit_filters(10, 36)
+    mask = np.random.default_rng(0).random(shape) < (0.8 if masked else 2)
     weights = np.linspace(0, 2, 10)[::-1] + 0.2
-    codes = cdlace.encode(image, filters, 0.2, weights=weights, tol=1e-4)
-    correlation = np.array([correlate2d(image - codes.reconstruct(), taps) for taps in filters])
+    codes = cdlace.encode(image, filters, 0.2, weights=weights, mask=mask, tol=1e-4)
+    error = mask * (image - codes.reconstruct())
+    correlation = np.array([correlate(error, taps) for taps in filters])
+    assert_allclose(
+        correlation[codes.coords], 0.2 * weights[codes.coords[0]] * np.sign(codes.values), atol=2e-3
+    )
     assert_allclose(np.abs(correlation).max((1, 2)).clip(0.2 * weights), 0.2 * weights, rtol=5e-3)
     assert codes.nnz > 20
 

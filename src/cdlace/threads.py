@@ -1,4 +1,4 @@
-"""One thread pool for all kernels.
+"""One thread pool for everything: `parallel_map` for long Python calls, and `kernels.team`.
 
 Callers cut their work into pieces that depend on the problem alone and add up the results in
 order, so no result depends on the number of threads.

@@ -1,5 +1,7 @@
 import numpy as np
+import pytest
 from numpy.testing import assert_allclose
+from scipy.ndimage import uniform_filter
 from scipy.signal import wiener
 from skimage.restoration import denoise_tv_chambolle
 from support import camera, noisy
@@ -14,6 +16,15 @@ def test_wiener_is_scipys():
     assert_allclose(denoise_wiener(NOISY, 0.1, as_published=True), wiener(NOISY, 3), atol=1e-12)
     inner = np.s_[1:-1, 1:-1]
     assert_allclose(denoise_wiener(NOISY, 0.1)[inner], wiener(NOISY, 3, 0.01)[inner], atol=1e-12)
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (2, 9), (40, 51)])
+@pytest.mark.parametrize("window", [3, 4, 5])
+def test_wiener_mirrors_the_border(shape, window):
+    image = NOISY[: shape[0], : shape[1]]
+    mean = uniform_filter(image, window)
+    gain = 1 - 0.01 / np.maximum(uniform_filter(image**2, window) - mean**2, 0.01)
+    assert_allclose(denoise_wiener(image, 0.1, window=window), mean + gain * (image - mean))
 
 
 def test_tv_converges_to_scikit_images_solution():

@@ -1,15 +1,22 @@
 """The objective, its gradients and both majorizers against dense matrices."""
 
+from unittest import mock
+
 import dense
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from support import as_dense, model_with, unit_filters
+from support import as_dense, camera, codes_of, model_with, noisy, unit_filters
 
 from cdlace import HighPass
 from cdlace.models import majorizers
 from cdlace.models.codes import CodeBlock
 from cdlace.models.filters import FilterBlock
+from cdlace.models.fit import DataFit
+from cdlace.models.model import Model
+from cdlace.optim.fbpgm import FBPGM
 
 
 def make_case(highpass, shape=(6, 7), count=3, density=0.3):
@@ -71,3 +78,42 @@ def test_both_routes_to_lemma_31_hold_even_where_lags_wrap(monkeypatch, spectral
     monkeypatch.setattr(majorizers, "_spectra_are_cheaper", lambda *_: spectral)
     problem, _, codes, model = make_case(None, shape, count)
     assert_allclose(FilterBlock(model).majorizer(), problem.lemma_31(codes), rtol=1e-4)
+
+
+@given(
+    shape=st.tuples(st.integers(1, 70), st.integers(1, 70)),
+    count=st.sampled_from([2, 16, 50]),
+    density=st.sampled_from([0.002, 0.2]),
+    panel_bytes=st.sampled_from([1, 2**30]),
+)
+def test_lemma_31s_sums_are_those_of_the_fft_across_strips_bands_and_panels(
+    shape, count, density, panel_bytes
+):
+    random, size = np.random.default_rng(0), 4
+    grid = (3, count, shape[0] + size - 1, shape[1] + size - 1)
+    codes = random.standard_normal(grid) * (random.random(grid) < density)
+    model, lags = model_with(np.ones((3, *shape)), unit_filters(count, size), codes), np.r_[-3:4]
+    spectra = np.fft.rfft2(codes)
+    circular = np.fft.irfft2(np.einsum("lkij,lmij->kmij", spectra.conj(), spectra), grid[2:])
+    expected = np.moveaxis(np.abs(circular).sum(1)[:, lags[:, None], lags], 0, -1)
+    counts = model.codes.moments(count)[0].astype(int)
+    with mock.patch.object(majorizers, "_PANEL_BYTES", panel_bytes):
+        spectral = majorizers.spectral_overlaps(model.bank, model.codes)
+    for found in (spectral, majorizers.sparse_overlaps(model.bank, model.codes, counts)):
+        assert_allclose(found, expected, atol=1e-5 * (1 + expected.max()))
+
+
+def test_strips_that_run_out_of_room_are_done_again_to_the_same_codes():
+    def run():
+        model = Model(DataFit([noisy(camera(130))], 5), unit_filters(20, 5))
+        solver = FBPGM([CodeBlock(model, 0.15)], model.objective, 0.0)
+        for _ in range(6):
+            solver.iterate()
+        return model
+
+    roomy = run()
+    with mock.patch("cdlace.models.codes._FIRST_ROOM", 1):
+        cramped = run()
+    assert cramped.codes.value.size < roomy.codes.value.size
+    assert cramped.objective == pytest.approx(roomy.objective, rel=1e-6)
+    assert_allclose(codes_of(cramped), codes_of(roomy), atol=1e-6)

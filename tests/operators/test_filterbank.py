@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from scipy.signal import convolve2d, correlate2d
+from scipy.signal import convolve2d, correlate, correlate2d
 from support import as_dense, model_with, unit_filters
 
 from cdlace.models.fit import DataFit
@@ -54,3 +54,21 @@ def test_wavelets_are_a_tight_frame_of_unit_filters():
     assert_allclose(np.linalg.norm(filters, axis=(1, 2)), 1)
     scales = 4.0 ** -np.array([1, 1, 1, 2, 2, 2, 3, 3, 3, 3])
     assert_allclose(np.einsum("k,kij", scales, np.abs(np.fft.fft2(filters, (64, 64))) ** 2), 1)
+
+
+@given(
+    shape=st.tuples(st.integers(1, 70), st.integers(1, 70)),
+    size=st.sampled_from([17, 32, 36]),
+    seed=st.integers(0, 99),
+)
+def test_separable_filters_are_found_and_correlate_like_any_others(shape, size, seed):
+    random = np.random.default_rng(seed)
+    lengths = random.integers(0, size + 1, (2, 4, 1))
+    columns, rows = random.standard_normal((2, 4, size)) * (np.arange(size) < lengths)
+    filters, image = np.einsum("ki,kj->kij", columns[[0, 1, 0, 3]], rows), random.random(shape)
+    fit = DataFit([image], size)
+    bank = FilterBank(filters, fit.canvas)
+    assert bank.factors.columns.any(1).sum() <= 3
+    correlation = np.moveaxis(fit.canvas.grid(bank.correlate(fit.target))[..., :4], -1, 0)
+    assert_allclose(correlation, [correlate(image, taps) for taps in filters], atol=1e-3)
+    assert FilterBank(filters + 1e-3 * np.eye(size), fit.canvas).factors is None

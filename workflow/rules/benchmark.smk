@@ -50,6 +50,7 @@ rule coding_problem:
 rule time_coding:
     input:
         problem=rules.coding_problem.output.problem,
+        after=ancient(rules.compile_kernels.output.done),
     output:
         rows=f"{BENCH}/coding/{{name}}/cdlace-{{number}}.csv",
     params:
@@ -88,6 +89,7 @@ rule time_sporco_coding:
 rule time_learning:
     input:
         images=lambda w: f"{BENCH}/data/{BENCHMARK.learning[w.name].set}.npz",
+        after=ancient(rules.compile_kernels.output.done),
     output:
         snapshots=f"{BENCH}/learning/{{name}}/cdlace-{{number}}.npz",
     params:
@@ -108,15 +110,16 @@ rule time_learning:
 rule time_fbpgm:
     input:
         images=lambda w: f"{BENCH}/data/{BENCHMARK.learning[w.name].set}.npz",
+        after=ancient(rules.compile_kernels.output.done),
     output:
-        snapshots=f"{BENCH}/learning/{{name}}/fbpgm.npz",
+        snapshots=f"{BENCH}/learning/{{name}}/fbpgm-{{number}}.npz",
     params:
         step=code("benchmark.ours:train"),
         case=lambda w: BENCHMARK.learning[w.name].model_dump(),
         settings={"solver": "fbpgm", "stops": [settings.training.max_iter]},
-        threads=BENCHMARK.threads,
+        threads=lambda w: int(w.number),
     log:
-        f"{BENCH}/logs/learning/{{name}}-fbpgm.log",
+        f"{BENCH}/logs/learning/{{name}}-fbpgm-{{number}}.log",
     threads: lambda _: workflow.cores
     resources:
         mem_mb=2000,
@@ -229,7 +232,7 @@ rule benchmark:
         theirs=[f"{BENCH}/{case}/sporco.csv" for case in BENCH_CASES],
         serial=[f"{BENCH}/{case}/cdlace-1.csv" for case in BENCHMARK.one_thread],
         searched=rules.time_sporco_learning.input.searched,
-        fbpgm=f"{BENCH}/learning/{HEADLINE}/fbpgm.csv",
+        fbpgm=[f"{BENCH}/learning/{HEADLINE}/fbpgm-{n}.csv" for n in (BENCHMARK.threads, 1)],
         peers=rules.time_small.output.rows,
         commands=rules.time_commands.output.rows,
     output:

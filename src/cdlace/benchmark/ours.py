@@ -1,8 +1,11 @@
-"""cdlace's side. Each function loads its kernels on a tiny input before the clock starts."""
+"""cdlace's side. Each function runs on a small input before the clock starts, to load kernels."""
 
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from cdlace.benchmark.problems import load_coding, training_images
 from cdlace.coding import encode
@@ -11,18 +14,36 @@ from cdlace.study.imagesets import write_images
 from cdlace.study.rows import write_rows
 from cdlace.study.runner import peak_megabytes
 
+_RUNS, _SECONDS = 9, 4.0  # a measurement is repeated until either is used up
+
+
+def _median_times(run: Callable[[Callable[[], None]], None]) -> list[float]:
+    """The median, over repeats, of the seconds at which `run` calls its argument."""
+    runs: list[list[float]] = []
+    while len(runs) < _RUNS and sum(times[-1] - times[0] for times in runs) < _SECONDS:
+        runs.append([time.perf_counter()])
+        run(lambda: runs[-1].append(time.perf_counter()))
+    return np.median([np.subtract(times[1:], times[0]) for times in runs], axis=0).tolist()
+
 
 def code(problem: Path, threads: int, rows: Path) -> None:
     """The objective against time, on to a duality gap that fixes the minimum for both sides."""
     image, filters, alpha, weights = load_coding(problem)
     encode(image[:48, :48], filters, alpha / 2, tol=0.1, threads=threads)
-    trace, began = [], time.perf_counter()
+    objectives: list[float] = []
 
-    def record(objective: float) -> None:
-        trace.append({"seconds": time.perf_counter() - began, "objective": objective})
+    def run(tick: Callable[[], None]) -> None:
+        def record(objective: float) -> None:
+            tick()
+            objectives.append(objective)
 
-    encode(image, filters, alpha, weights=weights, tol=2e-3, callback=record, threads=threads)
-    write_rows(rows, (point | {"peak_mb": peak_megabytes()} for point in trace))
+        objectives.clear()
+        encode(image, filters, alpha, weights=weights, tol=2e-3, callback=record, threads=threads)
+
+    trace = zip(_median_times(run), objectives, strict=True)
+    write_rows(
+        rows, ({"seconds": s, "objective": o, "peak_mb": peak_megabytes()} for s, o in trace)
+    )
 
 
 def train(
@@ -33,14 +54,13 @@ def train(
     settings: dict[str, Any] = {"model": "cdl", "preprocessing": "none", "alpha": 1.0, "tol": 0.0}
     settings |= {"n_filters": count, "filter_size": size, "solver": solver, "threads": threads}
     learn([data[0][:24, :24]], max_iter=3, **settings)
-    found = []
+    found, filters = [], {}
     for stop in stops:
-        began = time.perf_counter()
-        filters = learn(data, max_iter=stop, **settings).filters
-        label = {
-            "iteration": stop,
-            "seconds": time.perf_counter() - began,
-            "peak_mb": peak_megabytes(),
-        }
-        found.append((label, filters))
+
+        def run(tick: Callable[[], None], stop: int = stop) -> None:
+            filters[stop] = learn(data, max_iter=stop, **settings).filters
+            tick()
+
+        label = {"iteration": stop, "seconds": _median_times(run)[0], "peak_mb": peak_megabytes()}
+        found.append((label, filters[stop]))
     write_images(snapshots, found)

@@ -11,6 +11,7 @@ from cdlace.study.formats import write_table
 from cdlace.study.statistics import read_table
 
 TARGET = 1.001  # coding is timed to 0.1% above the minimum
+_ALONE = "cdlace, one thread"
 _CAPTION = (
     "Seconds and peak megabytes for the same result. Coding runs to 0.1% above the minimum, and "
     "learning to the re-coded objective of the peer's last dictionary. Where reached is false the "
@@ -37,7 +38,7 @@ def summarise(
     theirs: list[Path],
     serial: list[Path],
     searched: list[Path],
-    fbpgm: Path,
+    fbpgm: list[Path],
     peers: Path,
     commands: Path,
     threads: int,
@@ -46,7 +47,10 @@ def summarise(
     command_table: list[Path],
     figure: list[Path],
 ) -> None:
-    """`ours` and `theirs` hold a trace for each case, in a folder KIND/CASE."""
+    """`ours` and `theirs` hold a trace for each case, in a folder KIND/CASE.
+
+    `serial` holds traces on one thread, and `fbpgm` a run on all threads and then on one.
+    """
     rows, drawing = [], new_figure(11, 2.6 * -(-len(ours) // 4))
     alone = {path.parent: read_table(path) for path in serial}
     for index, paths in enumerate(zip(ours, theirs, strict=True), 1):
@@ -60,14 +64,8 @@ def summarise(
             _row(f"{kind}: {case}", first, second, f"SPORCO ({second['setting']})", reached)
         )
         if paths[0].parent in alone:
-            rows.append(
-                _row(
-                    f"{kind}: {case}",
-                    first,
-                    _reaching(alone[paths[0].parent], goal)[0],
-                    "cdlace, one thread",
-                )
-            )
+            single = _reaching(alone[paths[0].parent], goal)[0]
+            rows.append(_row(f"{kind}: {case}", first, single, _ALONE))
         axes = drawing.add_subplot(-(-len(ours) // 4), 4, index)
         for trace, label, colour in ((mine, "cdlace", ORANGE), (other, "SPORCO", BLUE)):
             excess = (trace["objective"] / lowest - 1).where(lambda value: value > 1e-5)
@@ -76,11 +74,15 @@ def summarise(
         axes.set(title=f"{kind}: {case}", xlabel="Seconds", ylabel="Objective / lowest − 1")
         axes.tick_params(which="minor", labelbottom=False, labelleft=False)
     drawing.axes[0].legend()
-    paper, short = read_table(fbpgm).iloc[-1], read_table(searched)
+    (paper, paper_alone), short = (
+        (read_table(path).iloc[-1] for path in fbpgm),
+        read_table(searched),
+    )
     cheapest = short.loc[(short["seconds"] / short["iteration"]).idxmin()].copy()
     cheapest["seconds"] *= paper["iteration"] / cheapest["iteration"]
     peer = f"SPORCO ({cheapest['setting']}), scaled from {cheapest['iteration']} iterations"
-    rows.append(_row(f"{paper['iteration']:.0f} iterations of FBPG-M", paper, cheapest, peer))
+    work = f"{paper['iteration']:.0f} iterations of FBPG-M"
+    rows += [_row(work, paper, cheapest, peer), _row(work, paper, paper_alone, _ALONE)]
     result = pd.concat([pd.DataFrame(rows), read_table(peers).assign(reached=True)])
     result.insert(4, "speed_up", result["peer_s"] / result["cdlace_s"])
     note = f"{threads} threads on {provenance.environment()['hardware']}. {data}"

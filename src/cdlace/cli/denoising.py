@@ -10,7 +10,6 @@ from cdlace.data.folders import IMAGE_SUFFIXES
 from cdlace.data.pictures import Picture, check_writable, read_picture, write_picture
 from cdlace.denoising.image import denoise_into
 from cdlace.denoising.methods import Method
-from cdlace.validation import check_values
 
 
 @dataclass
@@ -48,16 +47,9 @@ class Batch:
         check_output(path, self.overwrite)
         self._claimed.add(path.resolve())
 
-    def _read(self, path: Path) -> Picture:
-        picture = read_picture(path, self.channel_axis)
-        for number, page in enumerate(picture.pages, 1):
-            name = f"page {number}" if len(picture.pages) > 1 else "the image"
-            check_values(page[..., 0] if page.shape[2] == 1 else page, name)
-        return picture
-
     def _read_reference(self, path: Path, noisy: Picture) -> list[Array]:
         try:
-            pages = self._read(path).pages
+            pages = read_picture(path, self.channel_axis).pages
         except ValueError as error:
             raise ValueError(f"its reference {path}: {error}") from error
         if [page.shape for page in pages] != [page.shape for page in noisy.pages]:
@@ -71,7 +63,7 @@ class Batch:
     ) -> None:
         for target in filter(None, (output, compare)):
             self._claim(target)
-        noisy = self._read(path)
+        noisy = read_picture(path, self.channel_axis)
         check_writable(output, noisy)
         clean = self._read_reference(reference, noisy) if reference else None
         result = replace(noisy, pages=[page.copy() for page in noisy.pages])

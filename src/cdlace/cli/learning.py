@@ -16,7 +16,7 @@ from cdlace.dictionary import MODELS
 from cdlace.learning.images import grey_images
 from cdlace.learning.learn import SOLVER_DEFAULTS, learn
 from cdlace.unrolled.network import UnrolledDenoiser
-from cdlace.validation import check_choice, check_count, check_values
+from cdlace.validation import check_choice, check_count
 
 _UNROLLED_ONLY = {"start", "device", "bfloat16"}
 _DICTIONARY_ONLY = {"filter_size", "alpha", "solver", "tol"}
@@ -40,8 +40,6 @@ def train(
     for path in inputs.files:
         with inputs.handling(path):
             pages = read_picture(path, channel_axis).pages
-            for page in pages:
-                check_values(page)
             if model == "unrolled":  # its noise levels are shares of white
                 pages = [to_grey(page) / nominal_range(page) for page in pages]
             images += [image.astype("f4") for image in grey_images(pages, -1)]

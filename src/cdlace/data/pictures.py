@@ -15,7 +15,7 @@ from PIL import ExifTags, Image
 from cdlace.arrays import Array
 from cdlace.data.folders import IMAGE_SUFFIXES
 from cdlace.storage import atomic
-from cdlace.validation import channels_last
+from cdlace.validation import channels_last, check_values
 
 MAX_PIXELS = 150_000_000  # in one file, over all its pages
 _TIFF = (".tif", ".tiff")
@@ -38,7 +38,15 @@ class Picture:
 
 
 def read_picture(path: Path, channel_axis: int | None = None) -> Picture:
-    """Read any supported file. A failure is a ValueError that gives the cause."""
+    """Read any supported file. A failure, or a NaN, is a ValueError that gives the cause."""
+    picture = _decode(path, channel_axis)
+    for number, page in enumerate(picture.pages, 1):
+        name = f"page {number}" if len(picture.pages) > 1 else "the image"
+        check_values(page[..., 0] if page.shape[2] == 1 else page, name)
+    return picture
+
+
+def _decode(path: Path, channel_axis: int | None) -> Picture:
     try:
         if path.suffix.lower() == ".npy":
             return Picture([channels_last(_read_array(path), channel_axis)], channel_axis)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from cdlace.arrays import Array
-from cdlace.kernels.tv import primal, project
+from cdlace.kernels.tv import BAND, primal, project
 from cdlace.kernels.vectors import dot, extrapolate
 from cdlace.optim.fbpgm import next_momentum
 
@@ -19,11 +19,11 @@ def total_variation(noisy: Array, weight: float, max_iter: int = 200) -> Array:
     rows, columns = centred.shape
     image = np.zeros((rows + 1, columns + 1), np.float32)
     best, guess, trial = (np.zeros((2, *image.shape), np.float32) for _ in range(3))
-    lowest, theta = np.inf, 1.0
+    lowest, theta, bands = np.inf, 1.0, -(-rows // BAND)
     for _ in range(max_iter):
-        primal(centred, weight, guess, image)
-        project(image, 1 / (8 * weight), guess, trial)
-        primal(centred, weight, trial, image)
+        primal(bands, centred, weight, guess, image)
+        project(bands, image, 1 / (8 * weight), guess, trial)
+        primal(bands, centred, weight, trial, image)
         image[-1] = image[:, -1] = 0
         cost = dot(image.ravel(), image.ravel())
         following, momentum = next_momentum(theta)
@@ -33,7 +33,7 @@ def total_variation(noisy: Array, weight: float, max_iter: int = 200) -> Array:
             momentum = -theta / following
         guess = extrapolate(best.ravel(), trial.ravel(), momentum).reshape(best.shape)
         theta = following
-    primal(centred, weight, best, image)
+    primal(bands, centred, weight, best, image)
     return image[:-1, :-1] + np.float64(offset)
 
 

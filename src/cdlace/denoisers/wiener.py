@@ -1,9 +1,9 @@
 """The local adaptive Wiener filter."""
 
 import numpy as np
-from scipy.ndimage import uniform_filter
 
 from cdlace.arrays import Array
+from cdlace.kernels.wiener import local_moments, shrink_to_mean
 
 
 def denoise_wiener(
@@ -14,8 +14,11 @@ def denoise_wiener(
     `as_published` follows MATLAB's wiener2 and SciPy's wiener: the image is zero beyond its border,
     not mirrored, and the mean of s² stands for σ².
     """
-    noisy, mode = np.asarray(noisy, float), "constant" if as_published else "reflect"
-    mean = uniform_filter(noisy, window, mode=mode)
-    variance = uniform_filter(noisy**2, window, mode=mode) - mean**2
-    noise = max(variance.mean() if as_published else sigma**2, np.finfo(float).tiny)
-    return noisy - noise / np.maximum(variance, noise) * (noisy - mean)
+    noisy, before = np.ascontiguousarray(noisy, float), window // 2
+    margins = (before, window - 1 - before)
+    padded = np.pad(noisy, margins) if as_published else np.pad(noisy, margins, "symmetric")
+    mean, variance = np.empty_like(noisy), np.empty_like(noisy)
+    average = local_moments(len(noisy), padded, mean, variance) / noisy.size
+    noise = max(average if as_published else sigma**2, np.finfo(float).tiny)
+    shrink_to_mean(len(noisy), noisy, float(noise), variance, mean)
+    return mean

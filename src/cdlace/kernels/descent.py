@@ -83,7 +83,7 @@ def finish_sweep(strip: int, new: Array, details: Details, backward: bool) -> fl
 
 
 @helper
-def visit(turn: int, count: int, backward: bool) -> int:
+def visit(turn: int, count: int, backward: bool) -> np.uint64:
     """Which of `count` codes has this turn.
 
     The list's halves alternate: neighbours share pixels, so each would wait for the one before.
@@ -96,8 +96,8 @@ def visit(turn: int, count: int, backward: bool) -> int:
 def minimiser(value: float, correlation: float, threshold: float, inverse: float) -> float:
     """S_{t/c}(z + correlation/c), for the curvature c = 1/inverse."""
     target = value + correlation * inverse
-    size = max(abs(target) - threshold * inverse, np.float32(0)) if inverse else np.float32(0)
-    return np.copysign(size, target)
+    excess = abs(target) - threshold * inverse
+    return np.copysign(excess if (excess > 0) & (inverse > 0) else np.float32(0), target)
 
 
 @strip_kernel

@@ -1,8 +1,8 @@
 """The low-pass filter of a small image as four small matrix products.
 
-The filter commutes with flipping either axis, so an image's four *quadrants* (even or odd down, even
-or odd across) pass through it apart. That halves the products' cost, and gives the threads tasks
-that are too short for SciPy's transforms to share.
+The filter commutes with flipping either axis, so an image's four *quadrants* (even or odd down,
+even or odd across) pass through it apart. That halves the products' cost, and gives the threads
+tasks that are too short for SciPy's transforms to share.
 """
 
 from typing import NamedTuple

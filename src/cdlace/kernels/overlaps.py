@@ -92,7 +92,7 @@ def list_non_zeros(
 
 
 @helper
-def _add_products(block: Array, slots: Array, products: Array, count: int) -> None:
+def _add_products(block: Array, slots: Array, products: Array, count: np.int64) -> None:
     for pair in range(count):
         block[slots[pair]] += products[pair]
 
@@ -111,19 +111,19 @@ def code_overlaps(
     flat, mirrored = aligned_scratch(lags * width), mirrored[group]
     block = flat.reshape(lags, width)
     slots, products = np.empty(_PAIRS + 2 * LANES, np.uint32), aligned_scratch(_PAIRS + 2 * LANES)
-    for at in range(0, mirrored.size, LANES):
-        store(mirrored, at, zero)
+    for item in range(0, mirrored.size, LANES):
+        store(mirrored, item, zero)
     for k in range(group, count, groups):
         scales = member_value[first_member[k] : first_member[k + 1]]
         rows, lefts = np.empty(len(scales), np.uint32), np.empty(len(scales), np.uint32)
-        for i, at in enumerate(member_position[first_member[k] : first_member[k + 1]]):
-            rows[i], left = at // np.uint32(pitch), at % np.uint32(pitch) - (size - 1)
-            lefts[i] = left + pitch if left < 0 else left
+        for i, place in enumerate(member_position[first_member[k] : first_member[k + 1]]):
+            rows[i], edge = place // np.uint32(pitch), place % np.uint32(pitch) - (size - 1)
+            lefts[i] = edge + pitch if edge < 0 else edge
         for down in range(size if len(scales) else 0):
-            waiting = 0
+            waiting = np.int64(0)
             for i in range(len(scales)):
                 scale, row_start = splat(zero, scales[i]), row_below[down, rows[i]] * pitch
-                left, lag = np.int64(lefts[i]), 0
+                left, lag = np.int64(lefts[i]), np.int64(0)
                 while lag < lags:  # more than one run only where the window wraps round
                     run, corner = min(lags - lag, pitch - left), row_start + left
                     at, end = np.int64(first[np.uint64(corner)]), first[np.uint64(corner + run)]
@@ -136,10 +136,10 @@ def code_overlaps(
                         at, waiting = at + taken, waiting + taken
                         if waiting >= _PAIRS:
                             _add_products(flat, slots, products, waiting)
-                            waiting = 0
+                            waiting = np.int64(0)
                         if at == end:
                             break
-                    left, lag = 0, lag + run
+                    left, lag = np.int64(0), lag + run
             _add_products(flat, slots, products, waiting)
-            for lag in range(lags):
-                own[k, down, lag] = _drain_row(block, lag, mirrored, down * lags + lag)
+            for across in range(lags):
+                own[k, down, across] = _drain_row(block, across, mirrored, down * lags + across)

@@ -229,7 +229,8 @@ def _team(size: int, caller: int, process_id: int) -> _Team:
 def team_kernel(function: Function, alternate: bool = False) -> Function:
     """Turn f(task, *arguments) into f(count, *arguments), which runs the tasks 0 to count − 1.
 
-    It returns the sum of the tasks' results, if those are float64.
+    It returns the sum of the tasks' results, if those are float64. The cache notices changes to
+    this package's kernels only.
     """
     name = f"{function.__module__}.{function.__name__}"
     _BODIES[name] = njit(

@@ -7,29 +7,31 @@ the differences that would cross the last row or column.
 import numpy as np
 
 from cdlace.arrays import Array
-from cdlace.kernels.jit import kernel
+from cdlace.kernels.team import team_kernel
+
+BAND = 32  # rows in a task
 
 
-@kernel
-def primal(noisy: Array, weight: float, dual: Array, image: Array) -> None:
+@team_kernel
+def primal(band: int, noisy: Array, weight: float, dual: Array, image: Array) -> None:
     """image = noisy − weight·∇ᵀdual, with its last row and column repeated once more."""
     rows, columns = noisy.shape
     scale = np.float32(weight)
-    for row in range(rows):
+    for row in range(band * BAND, min((band + 1) * BAND, rows)):
         above, down, across = dual[0, row, 1:], dual[0, row + 1, 1:], dual[1, row + 1]
         source, out = noisy[row], image[row]
         for at in range(columns):
             out[at] = source[at] + scale * (down[at] - above[at] + across[at + 1] - across[at])
         out[columns] = out[columns - 1]
-    for at in range(columns + 1):
-        image[rows, at] = image[rows - 1, at]
+        for at in range(columns + 1 if row == rows - 1 else 0):
+            image[rows, at] = out[at]
 
 
-@kernel
-def project(image: Array, step: float, dual: Array, out: Array) -> None:
+@team_kernel
+def project(band: int, image: Array, step: float, dual: Array, out: Array) -> None:
     """out = dual + step·∇image, with each pixel's pair projected onto the unit disc."""
     scale, one = np.float32(step), np.float32(1)
-    for row in range(len(image) - 1):
+    for row in range(band * BAND, min((band + 1) * BAND, len(image) - 1)):
         here, below = image[row], image[row + 1]
         old_down, old_across = dual[0, row + 1, 1:], dual[1, row + 1, 1:]
         new_down, new_across = out[0, row + 1, 1:], out[1, row + 1, 1:]

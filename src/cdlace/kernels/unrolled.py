@@ -54,8 +54,8 @@ def unrolled_step(
 ) -> None:
     """u = z + Aᵀr; z = S_t(u) with t = threshold/(1 + exp(G|u|)); synthesis += Bz.
 
-    `layer` is (A, G, threshold, B), laid out as tables for `window_product`. The strip has the codes
-    from bounds[strip] up to bounds[strip + 1].
+    `layer` is (A, G, threshold, B), laid out as tables for `window_product`. The strip has the
+    codes from bounds[strip] up to bounds[strip + 1].
     """
     analysis, gate, threshold, atoms = layer
     part, width = slice(bounds[strip], bounds[strip + 1]), codes.shape[1]

@@ -65,7 +65,7 @@ class CodeBlock:
         return Step(norms[0], norms[1], norms[2], norms[3], accept)
 
     def survey(self, residual: Array, step: Proximal = _NO_STEP) -> Array:
-        """The dense pass Dᵀ residual, which rewrites the codes' lists. Returns each strip's sums."""
+        """The dense pass Dᵀ residual, which rewrites the lists. Returns each strip's sums."""
         model, canvas, bank = self.model, self.model.canvas, self.model.bank
         slack = self._slack(residual)
         if (given := bank.correlate_by_shortcut(residual)) is None:

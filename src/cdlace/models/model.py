@@ -46,7 +46,7 @@ class Model:
         self.residual, self._earlier = self.misfit(self.bank), None
 
     def extrapolated(self, weights: Array | float) -> tuple[Array, Array]:
-        """Fresh arrays of the residual's `error` and `weighted` at z + w(z − z⁻), with w by filter."""
+        """Fresh arrays of the residual's `error` and `weighted` at z + w(z − z⁻), w by filter."""
         lowest, highest, now = float(np.min(weights)), float(np.max(weights)), self.residual
         if highest == 0:
             then = now

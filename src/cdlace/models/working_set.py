@@ -74,7 +74,9 @@ class WorkingSet:
         model, bank, shape = self.model, self.model.bank, self.model.codes.value.shape
         if self._details is None or self._details.position.shape != shape:
             kinds = (np.uint32, np.float32, np.float32)
-            self._details = descent.Details(*(untouched(*shape, kind) for kind in kinds))
+            self._details = descent.Details(
+                *(untouched(shape[0], shape[1], kind) for kind in kinds)
+            )
         if self._described is not bank:
             squares = np.square(bank.atoms)
             descent.describe(

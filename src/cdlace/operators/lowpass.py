@@ -11,6 +11,7 @@ from cdlace.kernels.lowpass import Plan, filter_quadrants, join_quadrants
 from cdlace.kernels.simd import aligned_empty, aligned_zeros, whole_vectors
 from cdlace.operators.canvas import Canvas
 from cdlace.operators.highpass import Boundary, HighPass
+from cdlace.threads import parallel_map
 
 _PRODUCT_BREAK_EVEN = 900  # rows + columns, above which fast transforms beat matrix products
 
@@ -20,35 +21,32 @@ class LowPass:
 
     def __init__(self, highpass: HighPass, canvas: Canvas, mask: Array | None) -> None:
         self.highpass, self.canvas, self.mask = highpass, canvas, mask
-        self._by_shape: dict[tuple[int, ...], list[int]] = defaultdict(list)
+        self._small: dict[tuple[int, ...], list[int]] = defaultdict(list)
+        self._others: list[int] = []
         for index, shape in enumerate(canvas.shapes):
-            self._by_shape[shape].append(index)
-        self._plans = {
-            shape: _plan(highpass, shape)
-            for shape in self._by_shape
-            if mask is None and sum(shape) <= _PRODUCT_BREAK_EVEN
-        }
+            is_small = mask is None and sum(shape) <= _PRODUCT_BREAK_EVEN
+            (self._small[shape] if is_small else self._others).append(index)
+        self._plans = [_plan(highpass, shape) for shape in self._small]
         self._guesses: dict[int, Array] = {}
 
     def __call__(self, error: Array) -> Array:
         canvas, lowpass = self.canvas, self.canvas.zeros()
-        for shape, group in self._by_shape.items():
-            if plan := self._plans.get(shape):
-                origins = (canvas.tops[group] + canvas.margin) * canvas.pitch + canvas.margin
-                quadrants = aligned_empty(4 * len(group), *plan.gain.shape[1:])
-                filter_quadrants(len(quadrants), error, canvas.pitch, origins, plan, quadrants)
-                join_quadrants(len(group), quadrants, canvas.pitch, origins, plan, lowpass)
-                continue
-            for index in group:
-                canvas.image(lowpass, index)[...] = self._solve(canvas.image(error, index), index)
-        return lowpass
+        for plan, group in zip(self._plans, self._small.values(), strict=True):
+            origins = (canvas.tops[group] + canvas.margin) * canvas.pitch + canvas.margin
+            quadrants = aligned_empty(4 * len(group), *plan.gain.shape[1:])
+            filter_quadrants(len(quadrants), error, canvas.pitch, origins, plan, quadrants)
+            join_quadrants(len(group), quadrants, canvas.pitch, origins, plan, lowpass)
 
-    def _solve(self, error: Array, index: int) -> Array:
-        if self.mask is None:
-            return self.highpass.lowpass(error)
-        mask, guess = self.canvas.image(self.mask, index), self._guesses.get(index)
-        self._guesses[index] = _masked_lowpass(self.highpass, error, mask, guess)
-        return self._guesses[index]
+        def transform(index: int) -> None:
+            image, part = canvas.image(error, index), canvas.image(lowpass, index)
+            if self.mask is None:
+                part[...] = self.highpass.lowpass(image)
+                return
+            mask, guess = canvas.image(self.mask, index), self._guesses.get(index)
+            part[...] = self._guesses[index] = _masked_lowpass(self.highpass, image, mask, guess)
+
+        parallel_map(transform, self._others)
+        return lowpass
 
 
 def _plan(highpass: HighPass, shape: tuple[int, ...]) -> Plan:

@@ -13,7 +13,6 @@ from cdlace.data.folders import image_files
 from cdlace.data.pictures import read_picture
 from cdlace.data.public import checksums, fetch, file_digest, public_names
 from cdlace.study.imagesets import write_images
-from cdlace.validation import check_values
 
 
 def gather(
@@ -43,10 +42,8 @@ def _load(source: str, mirror: str | None) -> Iterator[tuple[str, str, Array]]:
     for name, path in paths.items():
         try:
             pages = [img_as_float(page) for page in read_picture(path).pages]
-            for page in pages:
-                check_values(page)
-                if page.min() < -0.5 or page.max() > 1.5:
-                    raise ValueError("a study takes integer images, or floats on [0, 1]")
+            if any(page.min() < -0.5 or page.max() > 1.5 for page in pages):
+                raise ValueError("a study takes integer images, or floats on [0, 1]")
         except ValueError as error:
             raise ValueError(f"{path}: {error}") from error
         for number, page in enumerate(pages, 1):
