@@ -132,13 +132,14 @@ benchmark:
       {set: train400, images: 400, crop: 48, filters: [8, 32], stops: [2, 4, 8, 20], sporco_stops: [10, 30]}
   # The code update and its ρ or L, then the filter update and its ρ, or its L per training pixel.
   sporco:
-    - [admm, 10, pgm, 0.005]
     - [admm, 10, pgm, 0.002]
-    - [admm, 30, pgm, 0.005]
-    - [admm, 4, pgm, 0.005]
-    - [admm, 10, cns, 10]
-    - [pgm, 1000, pgm, 0.005]
-  search_iterations: 20
+    - [admm, 10, pgm, 0.005]
+    - [admm, 10, pgm, 0.0008]
+    - [admm, 30, pgm, 0.002]
+    - [admm, 4, pgm, 0.002]
+    - [admm, 10, cns, 3]
+    - [pgm, 1000, pgm, 0.002]
+  search_iterations: 200  # as many as the race itself, since shorter runs rank the settings otherwise
   # In a weighted case alpha is l of the weights lσ²/|Dᵀy|. SPORCO is stopped once it has taken
   # `patience` times as long as cdlace.
   coding:

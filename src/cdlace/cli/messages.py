@@ -23,6 +23,7 @@ def describe(error: BaseException) -> str:
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
     """A function of (text, done, total). Its bar appears once there is more than one step."""
+    from numba.core import event
     from rich import progress
     from rich.console import Console
 
@@ -40,8 +41,20 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
             bar.update(task, description=printable(text), completed=done, total=total)
             bar.start()
 
+    class FirstCompilation(event.Listener):
+        is_due = sys.stderr.isatty()
+
+        def on_start(self, _: object) -> None:
+            if self.is_due:
+                say("compiling the kernels, which happens once")
+            self.is_due = False
+
+        def on_end(self, _: object) -> None:
+            pass
+
     try:
-        yield update
+        with event.install_listener("numba:compile", FirstCompilation()):
+            yield update
     finally:
         if bar.live.is_started:
             bar.stop()

@@ -27,7 +27,7 @@ from cdlace.kernels.simd import (
 )
 from cdlace.kernels.team import strip_kernel, team_kernel
 
-CHUNK = 2048
+CHUNK = 2048  # positions in a task of `correlate`
 
 
 class Factors(NamedTuple):
@@ -69,6 +69,30 @@ def correlate(chunk: int, image: Array, pitch: int, factors: Factors, out: Array
                 store(out, k * out.shape[1] + start + x, sums)
 
 
+@helper
+def _sort_into_lines(
+    position: Array, channel: Array, pitch: int, groups: Array, kinds: int
+) -> tuple[Array, Array]:
+    """A counting sort by row, from the first code's on, and then by group.
+
+    Returns the order, and where each line starts in it.
+    """
+    count, top = len(position), position[0] // pitch
+    bounds = np.zeros((position[-1] // pitch - top + 1) * kinds + 1, np.int64)
+    keys, order, row = np.empty(count, np.uint32), np.empty(count, np.uint32), top
+    for i in range(count):
+        while position[i] >= (row + 1) * pitch:
+            row += 1
+        keys[i] = (row - top) * kinds + groups[channel[i]]
+        bounds[keys[i]] += 1
+    for key in range(1, len(bounds)):
+        bounds[key] += bounds[key - 1]
+    for i in range(count - 1, -1, -1):
+        bounds[keys[i]] -= 1
+        order[bounds[keys[i]]] = i
+    return order, bounds
+
+
 @strip_kernel
 def sweep(
     task: int,
@@ -92,27 +116,15 @@ def sweep(
     threshold, inverse = details.threshold[strip], details.inverse[strip]
     if not len(new):
         return 0.0
-    # A counting sort into lines.
     top = position[0] // pitch
-    ends = np.zeros((position[len(new) - 1] // pitch - top + 1) * kinds + 1, np.int64)
-    keys, order = np.empty(len(new), np.uint32), np.empty(len(new), np.uint32)
-    row = top
-    for i in range(len(new)):
-        while position[i] >= (row + 1) * pitch:
-            row += 1
-        keys[i] = (row - top) * kinds + groups[channel[i]]
-        ends[keys[i]] += 1
-    for key in range(1, len(ends)):
-        ends[key] += ends[key - 1]
-    for i in range(len(new) - 1, -1, -1):
-        ends[keys[i]] -= 1
-        order[ends[keys[i]]] = i
+    order, starts = _sort_into_lines(position[: len(new)], channel, pitch, groups, kinds)
     span = pitch + size + 2 * LANES
+    # `seen` is the part of the column's squared norm that falls on observed pixels.
     line, seen, change = aligned_scratch(span), aligned_scratch(span), aligned_scratch(span)
     blocks = np.empty(span // LANES + 2, np.int64)
-    for turn in range(len(ends) - 1):
-        key = len(ends) - 2 - turn if backward else turn
-        first, count = ends[key], ends[key + 1] - ends[key]
+    for turn in range(len(starts) - 1):
+        key = len(starts) - 2 - turn if backward else turn
+        first, count = starts[key], starts[key + 1] - starts[key]
         group, origin = key % kinds, (top + key // kinds) * pitch
         height, touched, reached = heights[group], 0, 0
         for member in range(first, first + count):

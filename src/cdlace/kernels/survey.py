@@ -106,10 +106,9 @@ def _correlate_next(
 
 
 @helper
-def _copy(source: Array, target: Array, count: int) -> Array:
-    for i in range(count):
+def _copy(source: Array, target: Array, count: int) -> None:
+    for i in range(count):  # a slice assignment is slower, and slow to compile
         target[i] = source[i]
-    return target
 
 
 @helper

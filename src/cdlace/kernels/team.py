@@ -16,12 +16,10 @@ from threading import get_ident
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import njit, types
-from numba.core import cgutils
-from numba.extending import intrinsic
+from numba import types
 
 from cdlace.arrays import Array
+from cdlace.kernels.addresses import bind, call, fetch_add, read, register, write
 from cdlace.kernels.jit import Function, helper, kernel
 from cdlace.threads import pool, thread_count
 
@@ -32,88 +30,9 @@ _FINISHED = 2**32  # a task's state counts the claims on it, and gains this at i
 _POLLS = 40_000  # in a round of waiting, which takes about 10 µs and then yields the core
 _IDLE_ROUNDS, _FOREVER = 40, -1
 
-_WORD = ir.IntType(64)
-_BODY_TYPE = ir.FunctionType(ir.IntType(1), [_WORD] * 3)
-_BODIES: dict[str, Any] = {}
 _yield_core = types.ExternalFunction(
     "SwitchToThread" if sys.platform == "win32" else "sched_yield", types.int32()
 )
-
-
-@intrinsic
-def _read(typing: Any, address: Any) -> Any:
-    def build(_: Any, builder: Any, __: Any, args: Any) -> Any:
-        return builder.load_atomic(builder.inttoptr(args[0], _WORD.as_pointer()), "acquire", 8)
-
-    return types.int64(types.int64), build
-
-
-@intrinsic
-def _write(typing: Any, address: Any, value: Any) -> Any:
-    def build(_: Any, builder: Any, __: Any, args: Any) -> Any:
-        builder.store_atomic(args[1], builder.inttoptr(args[0], _WORD.as_pointer()), "release", 8)
-
-    return types.void(types.int64, types.int64), build
-
-
-@intrinsic
-def _add(typing: Any, address: Any, amount: Any) -> Any:
-    """Add atomically, and return the earlier value."""
-
-    def build(_: Any, builder: Any, __: Any, args: Any) -> Any:
-        pointer = builder.inttoptr(args[0], _WORD.as_pointer())
-        return builder.atomic_rmw("add", pointer, args[1], "acq_rel")
-
-    return types.int64(types.int64, types.int64), build
-
-
-def _borrowed(context: Any, builder: Any, kind: Any, value: Any) -> Any:
-    """`value` with its arrays' reference counts detached, which the threads would fight over."""
-    if isinstance(kind, types.Array):
-        array = context.make_array(kind)(context, builder, value)
-        array.meminfo = cgutils.get_null_value(array.meminfo.type)
-        return array._getvalue()
-    if isinstance(kind, types.BaseTuple):
-        items = zip(kind, cgutils.unpack_tuple(builder, value), strict=True)
-        return context.make_tuple(builder, kind, [_borrowed(context, builder, *i) for i in items])
-    return value
-
-
-@intrinsic(prefer_literal=True)
-def _bind(typing: Any, name: Any, arguments: Any) -> Any:
-    """The addresses of a function that `_call` can call, and of `arguments` on the stack."""
-    body, given = _BODIES[name.literal_value], (types.intp, *arguments)
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        body.compile(given)
-        compiled = body.overloads[given]
-        function = ir.Function(builder.module, _BODY_TYPE, builder.module.get_unique_name("task"))
-        function.linkage = "internal"
-        inner, (address, task, result) = ir.IRBuilder(function.append_basic_block()), function.args
-        values = inner.load(inner.inttoptr(address, args[1].type.as_pointer()))
-        values = _borrowed(context, inner, arguments, values)
-        context.add_linking_libs([compiled.library])
-        status, value = context.call_internal_no_propagate(
-            inner, compiled.fndesc, compiled.signature, [task, *cgutils.unpack_tuple(inner, values)]
-        )
-        if compiled.signature.return_type == types.float64:
-            inner.store(value, inner.inttoptr(result, value.type.as_pointer()))
-        inner.ret(status.is_error)
-        pointers = (function, cgutils.alloca_once_value(builder, args[1]))
-        addresses = [builder.ptrtoint(pointer, _WORD) for pointer in pointers]
-        return context.make_tuple(builder, signature.return_type, addresses)
-
-    return types.UniTuple(types.int64, 2)(name, arguments), build
-
-
-@intrinsic
-def _call(typing: Any, body: Any, arguments: Any, task: Any, result: Any) -> Any:
-    """Run one task, leave its float at `result`, and return whether it raised."""
-
-    def build(_: Any, builder: Any, __: Any, args: Any) -> Any:
-        return builder.call(builder.inttoptr(args[0], _BODY_TYPE.as_pointer()), args[1:])
-
-    return types.boolean(*[types.int64] * 4), build
 
 
 @helper
@@ -121,7 +40,7 @@ def _await(address: int, value: int, rounds: int) -> bool:
     """Whether the word at `address` reaches `value` within `rounds`."""
     while rounds:
         for _ in range(_POLLS):
-            if _read(address) >= value:
+            if read(address) >= value:
                 return True
         _yield_core()
         rounds -= 1
@@ -131,15 +50,15 @@ def _await(address: int, value: int, rounds: int) -> bool:
 @helper
 def _claim(states: int, task: int) -> bool:
     """Whether this thread is the first to ask for `task`."""
-    return _read(states + 8 * task) == 0 and _add(states + 8 * task, 1) == 0
+    return read(states + 8 * task) == 0 and fetch_add(states + 8 * task, 1) == 0
 
 
 @helper
 def _run(board: int, states: int, task: int) -> None:
-    result = _read(board + _RESULTS) + 8 * task
-    if _call(_read(board + _BODY), _read(board + _ARGUMENTS), task, result):
-        _write(board + _FAILED, 1)
-    _add(states + 8 * task, _FINISHED)
+    result = read(board + _RESULTS) + 8 * task
+    if call(read(board + _BODY), read(board + _ARGUMENTS), task, result):
+        write(board + _FAILED, 1)
+    fetch_add(states + 8 * task, _FINISHED)
 
 
 @helper
@@ -148,16 +67,16 @@ def _work(board: int, member: int) -> None:
 
     Each member has the same share in every loop, so that its strips stay in its cache.
     """
-    count, size, states = _read(board + _COUNT), _read(board + _SIZE), _read(board + _STATES)
+    count, size, states = read(board + _COUNT), read(board + _SIZE), read(board + _STATES)
     start, stop = count * member // size, count * (member + 1) // size
     for turn in range(count):
         task = start + turn if turn < stop - start else (stop - 1 - turn) % count
-        if task % 2 and _read(board + _ALTERNATE):
+        if task % 2 and read(board + _ALTERNATE):
             for even in range(task - 1, min(task + 2, count), 2):
                 if _claim(states, even):
                     _run(board, states, even)
         if _claim(states, task):
-            if task % 2 and _read(board + _ALTERNATE):
+            if task % 2 and read(board + _ALTERNATE):
                 for even in range(task - 1, min(task + 2, count), 2):
                     _await(states + 8 * even, _FINISHED, _FOREVER)
             _run(board, states, task)
@@ -167,20 +86,20 @@ def _work(board: int, member: int) -> None:
 def _lead(board: int, count: int, alternate: bool, body: int, arguments: int) -> float:
     """Post a loop, take part in it, and wait for those who have taken a ticket to it."""
     ledger = np.zeros((2, count))
-    _write(board + _BODY, body)
-    _write(board + _ARGUMENTS, arguments)
-    _write(board + _COUNT, count)
-    _write(board + _ALTERNATE, alternate)
-    _write(board + _RESULTS, ledger.ctypes.data)
-    _write(board + _STATES, ledger.ctypes.data + 8 * count)
-    _write(board + _FAILED, 0)
-    _write(board + _DONE, 0)
-    tickets = min(_read(board + _SIZE), count) - 1
-    _write(board + _TICKETS, tickets)
+    write(board + _BODY, body)
+    write(board + _ARGUMENTS, arguments)
+    write(board + _COUNT, count)
+    write(board + _ALTERNATE, alternate)
+    write(board + _RESULTS, ledger.ctypes.data)
+    write(board + _STATES, ledger.ctypes.data + 8 * count)
+    write(board + _FAILED, 0)
+    write(board + _DONE, 0)
+    tickets = min(read(board + _SIZE), count) - 1
+    write(board + _TICKETS, tickets)
     _work(board, 0)
-    unused = max(_add(board + _TICKETS, -tickets), 0)
+    unused = max(fetch_add(board + _TICKETS, -tickets), 0)
     _await(board + _DONE, tickets - unused, _FOREVER)
-    if _read(board + _FAILED):
+    if read(board + _FAILED):
         raise MemoryError("a kernel could not allocate its work space")
     total = 0.0
     for task in range(count):
@@ -192,10 +111,10 @@ def _lead(board: int, count: int, alternate: bool, body: int, arguments: int) ->
 def _serve(board: Array, member: int) -> None:
     address = np.int64(board.ctypes.data)
     while _await(address + _TICKETS, 1, _IDLE_ROUNDS):
-        if _add(address + _TICKETS, -1) > 0:
+        if fetch_add(address + _TICKETS, -1) > 0:
             _work(address, member)
-            _add(address + _DONE, 1)
-    _add(address + _DEPARTED, 1)
+            fetch_add(address + _DONE, 1)
+    fetch_add(address + _DEPARTED, 1)
 
 
 class _Team:
@@ -208,7 +127,8 @@ class _Team:
 
     def muster(self, tasks: int) -> int:
         """Call as many helpers as `tasks` can use, and return the board's address."""
-        while self.hired - self.board.item(_DEPARTED // 8) < min(self.size, tasks) - 1:
+        present = self.hired - self.board.item(_DEPARTED // 8)
+        for _ in range(min(self.size, tasks) - 1 - present):
             _compile_helper()
             pool(self.size - 1).submit(_serve, self.board, 1 + self.hired % (self.size - 1))
             self.hired += 1
@@ -232,13 +152,10 @@ def team_kernel(function: Function, alternate: bool = False) -> Function:
     It returns the sum of the tasks' results, if those are float64. The cache notices changes to
     this package's kernels only.
     """
-    name = f"{function.__module__}.{function.__name__}"
-    _BODIES[name] = njit(
-        function, no_cpython_wrapper=True, no_cfunc_wrapper=True, error_model="numpy"
-    )
+    name = register(function)
 
     def launch(board: int, count: int, arguments: tuple[Any, ...]) -> float:
-        body, address = _bind(name, arguments)
+        body, address = bind(name, arguments)
         return _lead(board, count, alternate, body, address)
 
     launch.__qualname__ = name  # numba names the cached code after it

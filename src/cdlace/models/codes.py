@@ -98,4 +98,4 @@ class CodeBlock:
 
 
 def _largest_norm(filters: Array) -> float:
-    return float(np.sqrt(np.einsum("kij,kij->k", filters, filters).max()))
+    return float(np.sqrt(np.square(filters, dtype=float).sum((1, 2)).max()))

@@ -8,7 +8,6 @@ from scipy import fft
 from cdlace.arrays import Array
 from cdlace.kernels import atoms, product, separable
 from cdlace.kernels.codes import Codes
-from cdlace.kernels.separable import Factors
 from cdlace.kernels.simd import (
     LANES,
     aligned_empty,
@@ -17,6 +16,7 @@ from cdlace.kernels.simd import (
     whole_vectors,
 )
 from cdlace.operators.canvas import Canvas
+from cdlace.operators.factors import factorise
 from cdlace.threads import parallel_map
 
 MAX_FILTERS = 4096
@@ -47,29 +47,9 @@ class FilterBank:
         return table
 
     @cached_property
-    def factors(self) -> Factors | None:
+    def factors(self) -> separable.Factors | None:
         """The filters as columns times rows, if all are such and are large enough to gain."""
-        if self.size <= LANES:
-            return None
-        columns: list[Array] = []
-        groups, rows = [], aligned_zeros(self.count, whole_vectors(self.size) + 2 * LANES)
-        for taps, row in zip(self.filters.astype(float), rows, strict=True):
-            strongest = taps[:, np.abs(taps).max(0).argmax()]
-            own = strongest / (np.linalg.norm(strongest) or 1)
-            rounding = 1e-6 * np.linalg.norm(taps)
-            for group, column in enumerate([*columns, own]):  # noqa: B007
-                if np.linalg.norm(taps - np.outer(column, column @ taps)) <= rounding:
-                    break
-            else:
-                return None
-            columns += [own] * (group == len(columns))
-            groups.append(group)
-            row[LANES : LANES + self.size] = column @ taps
-        stacked = np.array(columns, np.float32)
-        heights = ((stacked != 0) * np.arange(1, self.size + 1)).max(1)
-        return Factors(
-            stacked, stacked**2, heights, np.array(groups), rows, self.extents[:, 1].copy()
-        )
+        return factorise(self.filters) if self.size > LANES else None
 
     def synthesize(self, codes: Codes, extrapolation: Array | float = 0.0) -> Array:
         """Σ_k d_k ⊛ (z_k + w_k(z_k − z_k⁻)) on the whole canvas, margins included."""
