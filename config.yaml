@@ -151,7 +151,9 @@ benchmark:
     256-16x128: {shape: [256, 256], filters: [16, 128], alpha: 1.0, patience: 30}
     2048-8x32: {shape: [2048, 2048], filters: [8, 32], alpha: 1.0, patience: 5}
     dense-8x32: {shape: [256, 256], filters: [8, 32], alpha: 0.02, patience: 10}
-  one_thread: [learning/city, learning/1-image, coding/plain, coding/weighted, coding/wavelet, coding/2048-8x32]
+  one_thread:  # cases that are also timed on one thread, as FBPG-M is
+    [learning/city, learning/1-image, coding/plain, coding/weighted, coding/wavelet, coding/2048-8x32]
+  profiled: [plain, weighted, wavelet, dense-8x32]  # coding cases in the table of stages
 
 studies:
   bundled: {}

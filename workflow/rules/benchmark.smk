@@ -226,6 +226,29 @@ rule time_commands:
         STEP
 
 
+rule profile_stages:
+    input:
+        images=f"{BENCH}/data/{BENCHMARK.learning[HEADLINE].set}.npz",
+        problems=expand(rules.coding_problem.output.problem, name=BENCHMARK.profiled),
+        after=ancient(rules.compile_kernels.output.done),
+    output:
+        rows=f"{BENCH}/stages.csv",
+    params:
+        step=code("benchmark.stages:profile_stages"),
+        name=HEADLINE,
+        case=BENCHMARK.learning[HEADLINE].model_dump(),
+        iterations={"fast": BENCHMARK.learning[HEADLINE].stops[-1], "fbpgm": settings.training.max_iter},
+        threads=BENCHMARK.threads,
+    log:
+        f"{BENCH}/logs/stages.log",
+    threads: lambda _: workflow.cores
+    resources:
+        mem_mb=2000,
+        runtime=10,
+    script:
+        STEP
+
+
 rule benchmark:
     input:
         ours=[f"{BENCH}/{case}/cdlace-{BENCHMARK.threads}.csv" for case in BENCH_CASES],
@@ -235,9 +258,11 @@ rule benchmark:
         fbpgm=[f"{BENCH}/learning/{HEADLINE}/fbpgm-{n}.csv" for n in (BENCHMARK.threads, 1)],
         peers=rules.time_small.output.rows,
         commands=rules.time_commands.output.rows,
+        stages=rules.profile_stages.output.rows,
     output:
         table=plan.tables("benchmark", BENCH),
         command_table=plan.tables("commands", BENCH),
+        stage_table=plan.tables("stages", BENCH),
         figure=plan.figures("benchmark", BENCH),
     params:
         step=code("benchmark.summary:summarise"),

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from cdlace.arrays import Array
 from cdlace.benchmark.problems import load_coding, training_images
 from cdlace.coding import encode
 from cdlace.learning.learn import learn
@@ -46,19 +47,26 @@ def code(problem: Path, threads: int, rows: Path) -> None:
     )
 
 
-def train(
-    images: Path, case: dict[str, Any], solver: str, stops: list[int], threads: int, snapshots: Path
-) -> None:
-    """The filters after each of `stops` iterations, each timed from the start."""
+def learner(
+    images: Path, case: dict[str, Any], solver: str, threads: int
+) -> Callable[[int], Array]:
+    """A function that learns `case`'s filters in a given number of iterations."""
     data, (size, count) = training_images(images, case["images"], case["crop"]), case["filters"]
     settings: dict[str, Any] = {"model": "cdl", "preprocessing": "none", "alpha": 1.0, "tol": 0.0}
     settings |= {"n_filters": count, "filter_size": size, "solver": solver, "threads": threads}
     learn([data[0][:24, :24]], max_iter=3, **settings)
-    found, filters = [], {}
+    return lambda iterations: learn(data, max_iter=iterations, **settings).filters
+
+
+def train(
+    images: Path, case: dict[str, Any], solver: str, stops: list[int], threads: int, snapshots: Path
+) -> None:
+    """The filters after each of `stops` iterations, each timed from the start."""
+    learn_for, found, filters = learner(images, case, solver, threads), [], {}
     for stop in stops:
 
         def run(tick: Callable[[], None], stop: int = stop) -> None:
-            filters[stop] = learn(data, max_iter=stop, **settings).filters
+            filters[stop] = learn_for(stop)
             tick()
 
         label = {"iteration": stop, "seconds": _median_times(run)[0], "peak_mb": peak_megabytes()}

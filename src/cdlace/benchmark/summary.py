@@ -41,10 +41,12 @@ def summarise(
     fbpgm: list[Path],
     peers: Path,
     commands: Path,
+    stages: Path,
     threads: int,
     data: str,
     table: list[Path],
     command_table: list[Path],
+    stage_table: list[Path],
     figure: list[Path],
 ) -> None:
     """`ours` and `theirs` hold a trace for each case, in a folder KIND/CASE.
@@ -88,4 +90,5 @@ def summarise(
     note = f"{threads} threads on {provenance.environment()['hardware']}. {data}"
     write_table(result.astype({"cdlace_mb": "Int64", "peer_mb": "Int64"}), table, _CAPTION, note)
     write_table(read_table(commands), command_table, "Whole commands, start-up included.", note)
+    write_table(read_table(stages), stage_table, "Each stage's percentage of the time.", note)
     save_figure(drawing, figure, note)

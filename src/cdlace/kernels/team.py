@@ -165,7 +165,7 @@ def team_kernel(function: Function, alternate: bool = False) -> Function:
         team = _team(thread_count(), get_ident(), os.getpid())
         return compiled(team.muster(count), count, arguments) if count else 0.0
 
-    run.__doc__ = function.__doc__
+    run.__doc__, run.__code__ = function.__doc__, run.__code__.replace(co_name=name)  # for profiles
     return run
 
 

@@ -177,6 +177,7 @@ class Benchmark(Section):
     search_iterations: Count
     coding: dict[Name, CodingCase]
     one_thread: list[str]
+    profiled: list[Name]
 
 
 Claims: Any = _numbers(
