@@ -131,6 +131,7 @@ benchmark:
     400-images:
       {set: train400, images: 400, crop: 48, filters: [8, 32], stops: [2, 4, 8, 20], sporco_stops: [10, 30]}
   # The code update and its ρ or L, then the filter update and its ρ, or its L per training pixel.
+  # The cheapest stands last, and FBPG-M is timed straight after it.
   sporco:
     - [admm, 10, pgm, 0.002]
     - [admm, 10, pgm, 0.005]
@@ -151,9 +152,8 @@ benchmark:
     256-16x128: {shape: [256, 256], filters: [16, 128], alpha: 1.0, patience: 30}
     2048-8x32: {shape: [2048, 2048], filters: [8, 32], alpha: 1.0, patience: 5}
     dense-8x32: {shape: [256, 256], filters: [8, 32], alpha: 0.02, patience: 10}
-  one_thread:  # cases that are also timed on one thread, as FBPG-M is
-    [learning/city, learning/1-image, coding/plain, coding/weighted, coding/wavelet, coding/2048-8x32]
-  profiled: [plain, weighted, wavelet, dense-8x32]  # coding cases in the table of stages
+  # These cases, and FBPG-M, are also timed against one thread and profiled.
+  one_thread: [learning/city, learning/1-image, coding/plain, coding/weighted, coding/wavelet, coding/dense-8x32]
 
 studies:
   bundled: {}

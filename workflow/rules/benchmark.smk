@@ -1,10 +1,14 @@
 # The target `benchmark`. Timed jobs claim every core, so that nothing runs beside them.
+# A shared machine's speed drifts, so priorities make each job follow its peer's at once.
 
 BENCH = "results/benchmark"
 BENCHMARK = settings.benchmark
 BENCH_CASES = [f"learning/{name}" for name in BENCHMARK.learning]
 BENCH_CASES += [f"coding/{name}" for name in BENCHMARK.coding]
 HEADLINE = next(iter(BENCHMARK.learning))
+PROFILED = [case.split("/") for case in BENCHMARK.one_thread]
+TRAININGS = [(name, "fast", BENCHMARK.learning[name].stops[-1]) for kind, name in PROFILED if kind == "learning"]
+TRAININGS += [(HEADLINE, "fbpgm", settings.training.max_iter)]
 
 
 wildcard_constraints:
@@ -78,6 +82,7 @@ rule time_sporco_coding:
         threads=BENCHMARK.threads,
     log:
         f"{BENCH}/logs/coding/{{name}}-sporco.log",
+    priority: 3
     threads: lambda _: workflow.cores
     resources:
         mem_mb=16000,
@@ -89,7 +94,7 @@ rule time_sporco_coding:
 rule time_learning:
     input:
         images=lambda w: f"{BENCH}/data/{BENCHMARK.learning[w.name].set}.npz",
-        after=ancient(rules.compile_kernels.output.done),
+        after=[ancient(rules.compile_kernels.output.done), f"{BENCH}/learning/{{name}}/sporco.npz"],
     output:
         snapshots=f"{BENCH}/learning/{{name}}/cdlace-{{number}}.npz",
     params:
@@ -99,6 +104,7 @@ rule time_learning:
         threads=lambda w: int(w.number),
     log:
         f"{BENCH}/logs/learning/{{name}}-{{number}}.log",
+    priority: 3
     threads: lambda _: workflow.cores
     resources:
         mem_mb=2000,
@@ -110,16 +116,20 @@ rule time_learning:
 rule time_fbpgm:
     input:
         images=lambda w: f"{BENCH}/data/{BENCHMARK.learning[w.name].set}.npz",
-        after=ancient(rules.compile_kernels.output.done),
+        after=[
+            ancient(rules.compile_kernels.output.done),
+            f"{BENCH}/learning/{{name}}/search-{len(BENCHMARK.sporco) - 1}.npz",
+        ],
     output:
-        snapshots=f"{BENCH}/learning/{{name}}/fbpgm-{{number}}.npz",
+        snapshots=f"{BENCH}/learning/{{name}}/fbpgm.npz",
     params:
         step=code("benchmark.ours:train"),
         case=lambda w: BENCHMARK.learning[w.name].model_dump(),
         settings={"solver": "fbpgm", "stops": [settings.training.max_iter]},
-        threads=lambda w: int(w.number),
+        threads=BENCHMARK.threads,
     log:
-        f"{BENCH}/logs/learning/{{name}}-fbpgm-{{number}}.log",
+        f"{BENCH}/logs/learning/{{name}}-fbpgm.log",
+    priority: 3
     threads: lambda _: workflow.cores
     resources:
         mem_mb=2000,
@@ -228,16 +238,17 @@ rule time_commands:
 
 rule profile_stages:
     input:
-        images=f"{BENCH}/data/{BENCHMARK.learning[HEADLINE].set}.npz",
-        problems=expand(rules.coding_problem.output.problem, name=BENCHMARK.profiled),
+        images=[f"{BENCH}/data/{BENCHMARK.learning[name].set}.npz" for name, _, _ in TRAININGS],
+        problems=[f"{BENCH}/coding/{name}/problem.npz" for kind, name in PROFILED if kind == "coding"],
         after=ancient(rules.compile_kernels.output.done),
     output:
         rows=f"{BENCH}/stages.csv",
     params:
         step=code("benchmark.stages:profile_stages"),
-        name=HEADLINE,
-        case=BENCHMARK.learning[HEADLINE].model_dump(),
-        iterations={"fast": BENCHMARK.learning[HEADLINE].stops[-1], "fbpgm": settings.training.max_iter},
+        trainings=[
+            {"name": name, "solver": solver, "iterations": count, "case": BENCHMARK.learning[name].model_dump()}
+            for name, solver, count in TRAININGS
+        ],
         threads=BENCHMARK.threads,
     log:
         f"{BENCH}/logs/stages.log",
@@ -253,9 +264,8 @@ rule benchmark:
     input:
         ours=[f"{BENCH}/{case}/cdlace-{BENCHMARK.threads}.csv" for case in BENCH_CASES],
         theirs=[f"{BENCH}/{case}/sporco.csv" for case in BENCH_CASES],
-        serial=[f"{BENCH}/{case}/cdlace-1.csv" for case in BENCHMARK.one_thread],
         searched=rules.time_sporco_learning.input.searched,
-        fbpgm=[f"{BENCH}/learning/{HEADLINE}/fbpgm-{n}.csv" for n in (BENCHMARK.threads, 1)],
+        fbpgm=f"{BENCH}/learning/{HEADLINE}/fbpgm.csv",
         peers=rules.time_small.output.rows,
         commands=rules.time_commands.output.rows,
         stages=rules.profile_stages.output.rows,

@@ -15,16 +15,16 @@ from cdlace.study.imagesets import write_images
 from cdlace.study.rows import write_rows
 from cdlace.study.runner import peak_megabytes
 
-_RUNS, _SECONDS = 9, 4.0  # a measurement is repeated until either is used up
+_RUNS = 9
 
 
-def _median_times(run: Callable[[Callable[[], None]], None]) -> list[float]:
-    """The median, over repeats, of the seconds at which `run` calls its argument."""
+def median_times(run: Callable[[Callable[[], None]], None], budget: float = 4.0) -> list[float]:
+    """The median seconds before each call of `run`'s argument, over repeats within `budget`."""
     runs: list[list[float]] = []
-    while len(runs) < _RUNS and sum(times[-1] - times[0] for times in runs) < _SECONDS:
+    while len(runs) < _RUNS and sum(times[-1] - times[0] for times in runs) < budget:
         runs.append([time.perf_counter()])
         run(lambda: runs[-1].append(time.perf_counter()))
-    return np.median([np.subtract(times[1:], times[0]) for times in runs], axis=0).tolist()
+    return np.median(np.diff(runs), axis=0).tolist()
 
 
 def code(problem: Path, threads: int, rows: Path) -> None:
@@ -41,14 +41,14 @@ def code(problem: Path, threads: int, rows: Path) -> None:
         objectives.clear()
         encode(image, filters, alpha, weights=weights, tol=2e-3, callback=record, threads=threads)
 
-    trace = zip(_median_times(run), objectives, strict=True)
+    trace = zip(np.cumsum(median_times(run)).tolist(), objectives, strict=True)
     write_rows(
         rows, ({"seconds": s, "objective": o, "peak_mb": peak_megabytes()} for s, o in trace)
     )
 
 
 def learner(
-    images: Path, case: dict[str, Any], solver: str, threads: int
+    images: Path, case: dict[str, Any], solver: str, threads: int | None
 ) -> Callable[[int], Array]:
     """A function that learns `case`'s filters in a given number of iterations."""
     data, (size, count) = training_images(images, case["images"], case["crop"]), case["filters"]
@@ -69,6 +69,6 @@ def train(
             filters[stop] = learn_for(stop)
             tick()
 
-        label = {"iteration": stop, "seconds": _median_times(run)[0], "peak_mb": peak_megabytes()}
+        label = {"iteration": stop, "seconds": median_times(run)[0], "peak_mb": peak_megabytes()}
         found.append((label, filters[stop]))
     write_images(snapshots, found)

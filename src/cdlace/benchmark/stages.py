@@ -1,4 +1,4 @@
-"""Where the time goes: each stage's share of a profiled run."""
+"""What more threads gain, and where the time goes."""
 
 import cProfile
 import pstats
@@ -7,10 +7,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from cdlace.benchmark.ours import learner
+from cdlace.benchmark.ours import learner, median_times
 from cdlace.benchmark.problems import load_coding
 from cdlace.coding import encode
 from cdlace.study.rows import write_rows
+from cdlace.threads import use_threads
+
+_SECONDS = 10.0
 
 # The kernels of each stage, by the start of their names. The first match counts.
 _STAGES = {
@@ -38,27 +41,36 @@ def shares(run: Callable[[], object]) -> dict[str, float]:
     return percent | {"python": 100 - sum(percent.values())}
 
 
+def _row(work: str, run: Callable[[], object], threads: int) -> dict[str, Any]:
+    def in_turns(tick: Callable[[], None]) -> None:  # so that a machine's drift cancels
+        for count in (threads, 1):
+            with use_threads(count):
+                run()
+            tick()
+
+    seconds, alone = median_times(in_turns, _SECONDS)
+    with use_threads(threads):
+        percent = {stage: round(share) for stage, share in shares(run).items()}
+    times = {"seconds": seconds, "one_thread_s": alone, "speed_up": alone / seconds}
+    return {"work": work, **times, **percent}
+
+
 def profile_stages(
-    images: Path,
+    images: list[Path],
     problems: list[Path],
-    name: str,
-    case: dict[str, Any],
-    iterations: dict[str, int],
+    trainings: list[dict[str, Any]],
     threads: int,
     rows: Path,
 ) -> None:
-    """Profile learning `case` for each solver's `iterations`, and coding each of `problems`."""
+    """Time and profile each of `trainings` on its `images`, and the coding of `problems`."""
     found = []
-
-    def add(work: str, run: Callable[[], object]) -> None:
-        found.append({"work": work} | {stage: round(x) for stage, x in shares(run).items()})
-
-    for solver, count in iterations.items():
-        learn = learner(images, case, solver, threads)
-        add(f"learning: {name}, {count} iterations of {solver}", partial(learn, count))
+    for path, training in zip(images, trainings, strict=True):
+        learn = learner(path, training["case"], training["solver"], None)
+        work = "learning: {name}, {iterations} iterations of {solver}".format_map(training)
+        found.append(_row(work, partial(learn, training["iterations"]), threads))
     for path in problems:
         image, filters, alpha, weights = load_coding(path)
-        code = partial(encode, image, filters, alpha, weights=weights, threads=threads)
+        code = partial(encode, image, filters, alpha, weights=weights)
         code(tol=0.5)  # loads the kernels
-        add(f"coding: {path.parent.name}", code)
+        found.append(_row(f"coding: {path.parent.name}", code, threads))
     write_rows(rows, found)

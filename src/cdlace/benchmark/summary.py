@@ -11,7 +11,6 @@ from cdlace.study.formats import write_table
 from cdlace.study.statistics import read_table
 
 TARGET = 1.001  # coding is timed to 0.1% above the minimum
-_ALONE = "cdlace, one thread"
 _CAPTION = (
     "Seconds and peak megabytes for the same result. Coding runs to 0.1% above the minimum, and "
     "learning to the re-coded objective of the peer's last dictionary. Where reached is false the "
@@ -36,9 +35,8 @@ def _row(
 def summarise(
     ours: list[Path],
     theirs: list[Path],
-    serial: list[Path],
     searched: list[Path],
-    fbpgm: list[Path],
+    fbpgm: Path,
     peers: Path,
     commands: Path,
     stages: Path,
@@ -49,12 +47,8 @@ def summarise(
     stage_table: list[Path],
     figure: list[Path],
 ) -> None:
-    """`ours` and `theirs` hold a trace for each case, in a folder KIND/CASE.
-
-    `serial` holds traces on one thread, and `fbpgm` a run on all threads and then on one.
-    """
+    """`ours` and `theirs` hold a trace for each case, in a folder KIND/CASE."""
     rows, drawing = [], new_figure(11, 2.6 * -(-len(ours) // 4))
-    alone = {path.parent: read_table(path) for path in serial}
     for index, paths in enumerate(zip(ours, theirs, strict=True), 1):
         (mine, other), (kind, case) = map(read_table, paths), paths[0].parts[-3:-1]
         lowest = min(mine["objective"].min(), other["objective"].min())
@@ -65,9 +59,6 @@ def summarise(
         rows.append(
             _row(f"{kind}: {case}", first, second, f"SPORCO ({second['setting']})", reached)
         )
-        if paths[0].parent in alone:
-            single = _reaching(alone[paths[0].parent], goal)[0]
-            rows.append(_row(f"{kind}: {case}", first, single, _ALONE))
         axes = drawing.add_subplot(-(-len(ours) // 4), 4, index)
         for trace, label, colour in ((mine, "cdlace", ORANGE), (other, "SPORCO", BLUE)):
             excess = (trace["objective"] / lowest - 1).where(lambda value: value > 1e-5)
@@ -76,19 +67,16 @@ def summarise(
         axes.set(title=f"{kind}: {case}", xlabel="Seconds", ylabel="Objective / lowest − 1")
         axes.tick_params(which="minor", labelbottom=False, labelleft=False)
     drawing.axes[0].legend()
-    (paper, paper_alone), short = (
-        (read_table(path).iloc[-1] for path in fbpgm),
-        read_table(searched),
-    )
+    paper, short = read_table(fbpgm).iloc[-1], read_table(searched)
     cheapest = short.loc[(short["seconds"] / short["iteration"]).idxmin()].copy()
     cheapest["seconds"] *= paper["iteration"] / cheapest["iteration"]
     peer = f"SPORCO ({cheapest['setting']}), scaled from {cheapest['iteration']} iterations"
-    work = f"{paper['iteration']:.0f} iterations of FBPG-M"
-    rows += [_row(work, paper, cheapest, peer), _row(work, paper, paper_alone, _ALONE)]
+    rows.append(_row(f"{paper['iteration']:.0f} iterations of FBPG-M", paper, cheapest, peer))
     result = pd.concat([pd.DataFrame(rows), read_table(peers).assign(reached=True)])
     result.insert(4, "speed_up", result["peer_s"] / result["cdlace_s"])
     note = f"{threads} threads on {provenance.environment()['hardware']}. {data}"
     write_table(result.astype({"cdlace_mb": "Int64", "peer_mb": "Int64"}), table, _CAPTION, note)
     write_table(read_table(commands), command_table, "Whole commands, start-up included.", note)
-    write_table(read_table(stages), stage_table, "Each stage's percentage of the time.", note)
+    caption = "Seconds against one thread, and each stage's percentage of the time."
+    write_table(read_table(stages), stage_table, caption, note)
     save_figure(drawing, figure, note)

@@ -177,7 +177,6 @@ class Benchmark(Section):
     search_iterations: Count
     coding: dict[Name, CodingCase]
     one_thread: list[str]
-    profiled: list[Name]
 
 
 Claims: Any = _numbers(
