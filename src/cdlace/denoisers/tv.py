@@ -6,9 +6,6 @@ from cdlace.arrays import Array
 from cdlace.kernels.tv import BAND, primal, project
 from cdlace.kernels.vectors import dot, extrapolate
 from cdlace.optim.fbpgm import next_momentum
-from cdlace.threads import use_threads
-
-_SHARED_PIXELS = 2**15  # a smaller image's steps are too short to share among threads
 
 
 def total_variation(noisy: Array, weight: float, max_iter: int = 200) -> Array:
@@ -23,20 +20,19 @@ def total_variation(noisy: Array, weight: float, max_iter: int = 200) -> Array:
     image = np.zeros((rows + 1, columns + 1), np.float32)
     best, guess, trial = (np.zeros((2, *image.shape), np.float32) for _ in range(3))
     lowest, theta, bands = np.inf, 1.0, -(-rows // BAND)
-    with use_threads(1 if noisy.size < _SHARED_PIXELS else None):
-        for _ in range(max_iter):
-            primal(bands, centred, weight, guess, image)
-            project(bands, image, 1 / (8 * weight), guess, trial)
-            primal(bands, centred, weight, trial, image)
-            image[-1] = image[:, -1] = 0
-            cost = dot(image.ravel(), image.ravel())
-            following, momentum = next_momentum(theta)
-            if cost <= lowest:
-                lowest, best, trial = cost, trial, best
-            else:
-                momentum = -theta / following
-            guess = extrapolate(best.ravel(), trial.ravel(), momentum).reshape(best.shape)
-            theta = following
+    for _ in range(max_iter):
+        primal(bands, centred, weight, guess, image)
+        project(bands, image, 1 / (8 * weight), guess, trial)
+        primal(bands, centred, weight, trial, image)
+        image[-1] = image[:, -1] = 0
+        cost = dot(image.ravel(), image.ravel())
+        following, momentum = next_momentum(theta)
+        if cost <= lowest:
+            lowest, best, trial = cost, trial, best
+        else:
+            momentum = -theta / following
+        guess = extrapolate(best.ravel(), trial.ravel(), momentum).reshape(best.shape)
+        theta = following
     primal(bands, centred, weight, best, image)
     return image[:-1, :-1] + np.float64(offset)
 
