@@ -5,7 +5,7 @@ CORES ?= 8
 ARGS ?=
 BIN = .venv/bin
 
-.PHONY: install reproduce check test lint docs
+.PHONY: install reproduce check test test-kernels lint docs
 
 install: .venv/installed
 
@@ -23,10 +23,16 @@ check: install
 test: install
 	$(BIN)/pytest
 
+# The kernels' tests with every index checked, for both widths of register.
+KERNEL_TESTS = tests/backends tests/solvers tests/denoisers tests/api/test_encode.py
+test-kernels: install
+	CDLACE_CHECK_BOUNDS=1 $(BIN)/pytest -q tests/backends/test_filterbank.py
+	CDLACE_CHECK_BOUNDS=1 CDLACE_NARROW_REGISTERS=1 $(BIN)/pytest -q $(KERNEL_TESTS)
+
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
 docs: install
-	$(BIN)/python -m cdlace.study.doctables README.md docs/*.md
+	$(BIN)/python -m cdlace.study.reports.doctables README.md docs/*.md

@@ -4,8 +4,9 @@ from pathlib import Path
 
 from snakemake.exceptions import WorkflowError
 
-from cdlace.study.code import reference as code
-from cdlace.study.plan import jobs
+from cdlace.study.jobs.digest import reference as code
+from cdlace.study.jobs.warm import compile_kernels
+from cdlace.study.plan import planner as jobs
 from cdlace.study.plan.settings import load_settings, own_files_stamp
 
 ROOT = Path(workflow.basedir)
@@ -27,6 +28,10 @@ def note(*roles):
 wildcard_constraints:
     **dict.fromkeys(["role", "method", "snr", "sigma", "series", "name", "variation"], "[^/]+"),
     batch=r"\d+-\d+",
+
+
+onstart:
+    compile_kernels()
 
 
 rule all:

@@ -14,37 +14,37 @@ data:
   validation: ["bundled:validation"]     # all tuning happens here, on seeds of its own
   crop: {}                               # a side by role, to keep only each image's central square
 
-# ---- Chun and Fessler: CDL-ACE. These are the published values, untuned. ----
+# ---- Chun and Fessler: CDL-ACE. `default` is the published value, in cdlace/problem/paper.py. ----
 
 training:
   filter_size: 11
   table_filters: 200   # for Table I
   figure_filters: 100  # for Fig. 2
-  max_iter: 3000
-  tol: 1.0e-5          # stopping rule (26)
   seed: 0
-  alpha: {cdl: 1.0, cdl-ace: 0.4, cdl-raw: 0.4}  # cdl-raw is CDL without contrast normalisation
-  beta: 25.0
-  difference: laplacian  # the second-order difference C: laplacian or axial
-  boundary: reflective   # or periodic
+  max_iter: default
+  tol: default         # of the stopping rule (26)
+  alpha: default       # by model: cdl, cdl-ace, and cdl-raw (CDL without contrast normalisation)
+  beta: default
+  difference: default  # the second-order difference C: laplacian or axial
+  boundary: default    # reflective or periodic
 
 table1:
   snr_db: [5, 10]
   realizations: 50
-  batch: 25              # realizations a job. Whole batches run, so finished ones are always kept.
-  tv_weight: 0.8         # times σ
-  tv_max_iter: 200
-  cdl_alpha: 2.5         # α′ of (24) for CDL filters, times σ
-  cdl_beta: 10.0         # β′ likewise, with the first-order difference
-  ace_scale: 5.5         # CDL-ACE uses its training α and β times this, times σ
-  max_iter: 100
-  tol: {5: 2.5e-2, 10: 1.0e-3}  # by SNR; any other SNR takes the nearest one's
+  batch: 25             # realizations a job. Whole batches run, so finished ones are always kept.
+  tv_weight: default    # times σ
+  tv_max_iter: default
+  cdl_alpha: default    # α′ of (24) for CDL filters, times σ
+  cdl_beta: default     # β′ likewise, with the first-order difference
+  ace_scale: default    # CDL-ACE uses its training α and β times this, times σ
+  max_iter: default
+  tol: default          # by SNR, as {5: 0.1}; any other SNR takes the nearest one's
 
 # Variants of CDL-ACE that the paper did not run. Each has one parameter, tuned from this start.
 extended:
   realizations: 4
   batch: 4
-  firm_concavity: 2.0  # κ of the penalty t|z| − κz²/2; its α′/σ is what is tuned
+  firm_concavity: default  # κ of the penalty t|z| − κz²/2; its α′/σ is what is tuned
   starts: {retuned: 2.2, reciprocal: 4.0, oracle: 2.4, firm: 2.2}
 
 # BPG-M against FBPG-M with and without restart, on a smaller CDL-ACE problem.

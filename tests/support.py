@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 from skimage import data
 
-from cdlace.data.noise import add_noise
-from cdlace.kernels.codes import Codes, Lists
-from cdlace.models.fit import DataFit
-from cdlace.models.model import Model
+from cdlace.backends.protocol import NonZeros
+from cdlace.images.noise import add_noise
+from cdlace.solvers.fit import DataFit
+from cdlace.solvers.model import Model
 
 ROOT = Path(__file__).parents[1]
 
@@ -33,22 +33,19 @@ def as_uint8(image):
 def model_with(images, filters, codes, highpass=None):
     """A model that holds dense `codes` of shape (images, filters, rows, columns)."""
     model = Model(DataFit(list(images), filters.shape[-1], highpass), filters)
-    by_position = np.moveaxis(codes, 1, -1).reshape(-1, len(filters))
-    position, channel = np.nonzero(by_position)
-    value = by_position[position, channel]
-    model.codes = Codes.from_lists(model.canvas.strip_edges, Lists(position, channel, value, value))
+    stacked = np.hstack(codes)
+    model.codes = model.space.codes(NonZeros(*np.nonzero(stacked), stacked[stacked != 0]))
     model.refresh()
     return model
 
 
-def as_dense(model, by_position):
-    """(positions, filters) as (images, filters, rows, columns), for images of one size."""
-    shape = (len(model.canvas.shapes), -1, model.canvas.pitch, model.bank.count)
-    return np.moveaxis(by_position[:, : model.bank.count].reshape(shape), -1, 1)
+def by_image(model, stacked):
+    """(filters, rows, columns) of the stacked grids, for images of one size, by image."""
+    return np.array(np.split(stacked, len(model.space.geometry.shapes), axis=1))
 
 
 def codes_of(model):
-    by_position = np.zeros((model.canvas.positions, model.bank.count))
-    position, channel, value, _ = model.codes.to_lists()
-    by_position[position, channel] = value
-    return as_dense(model, by_position)
+    (rows, columns), found = model.space.geometry.code_shape(0), model.codes.non_zeros()
+    stacked = np.zeros((len(model.bank.filters), rows * len(model.space.geometry.shapes), columns))
+    stacked[found[:3]] = found.value
+    return by_image(model, stacked)

@@ -8,7 +8,7 @@ from support import ROOT, camera, unit_filters
 
 import cdlace
 from cdlace import Dictionary, HighPass, UnrolledDenoiser
-from cdlace.storage import save_archive
+from cdlace.io.storage import save_archive
 
 FORMATS = ROOT / "tests/formats"
 

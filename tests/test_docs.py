@@ -12,7 +12,7 @@ import pytest
 from PIL import Image
 from support import ROOT, as_uint8, camera, noisy
 
-from cdlace.study.doctables import refreshed
+from cdlace.study.reports.doctables import refreshed
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EACH_PAGE = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

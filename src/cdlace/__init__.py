@@ -4,13 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from cdlace.coding import SparseCodes, encode
-    from cdlace.denoising.image import denoise, estimate_sigma
+    from cdlace.api.denoise import denoise, estimate_sigma
+    from cdlace.api.encode import SparseCodes, encode
+    from cdlace.api.learn import learn
+    from cdlace.denoisers.unrolled.network import UnrolledDenoiser
     from cdlace.dictionary import Dictionary
-    from cdlace.learning.learn import learn
-    from cdlace.operators.highpass import HighPass
+    from cdlace.problem.highpass import HighPass
     from cdlace.shipped import load_dictionary
-    from cdlace.unrolled.network import UnrolledDenoiser
 
 __all__ = [
     "Dictionary",
@@ -27,13 +27,13 @@ __all__ = [
 # Names load on first use, so that `cdlace --help` and Snakemake's planning needn't wait for numba.
 _MODULES = {
     "Dictionary": "dictionary",
-    "HighPass": "operators.highpass",
-    "SparseCodes": "coding",
-    "UnrolledDenoiser": "unrolled.network",
-    "denoise": "denoising.image",
-    "encode": "coding",
-    "estimate_sigma": "denoising.image",
-    "learn": "learning.learn",
+    "HighPass": "problem.highpass",
+    "SparseCodes": "api.encode",
+    "UnrolledDenoiser": "denoisers.unrolled.network",
+    "denoise": "api.denoise",
+    "encode": "api.encode",
+    "estimate_sigma": "api.denoise",
+    "learn": "api.learn",
     "load_dictionary": "shipped",
 }
 

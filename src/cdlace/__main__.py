@@ -1,3 +1,3 @@
-from cdlace.cli import main
+from cdlace.cli.app import main
 
 main()

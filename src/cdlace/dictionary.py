@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from cdlace.arrays import Array
-from cdlace.operators.filterbank import MAX_FILTERS
-from cdlace.operators.highpass import HighPass
-from cdlace.storage import PathLike, atomic, load_archive, save_archive
+from cdlace.io.storage import PathLike, atomic, load_archive, save_archive
+from cdlace.problem.highpass import HighPass
 from cdlace.validation import check_choice, check_values
 
 KIND, VERSION = "dictionary", 1
+MAX_FILTERS, MAX_FILTER_SIZE = 4096, 128
 MODELS = ("cdl-ace", "cdl")
 PREPROCESSINGS = ("none", "zero-mean", "contrast")
 

@@ -12,7 +12,7 @@ from skimage.metrics import peak_signal_noise_ratio, structural_similarity
 from support import as_uint8, camera, noisy
 
 import cdlace
-from cdlace.cli import main
+from cdlace.cli.app import main
 
 CLEAN, NOISY = as_uint8(camera()), as_uint8(noisy(camera()))
 SMALL = ("--n-filters", "4", "--filter-size", "5")

@@ -30,7 +30,7 @@ def test_wiener_mirrors_the_border(shape, window):
 def test_tv_converges_to_scikit_images_solution():
     converged = denoise_tv_chambolle(NOISY, 0.08, eps=0, max_num_iter=20000)
     assert_allclose(total_variation(NOISY, 0.08, 1000), converged, atol=1e-3)
-    assert np.std(total_variation(NOISY, 0.08) - converged) < 2e-4
+    assert np.std(total_variation(NOISY, 0.08, 200) - converged) < 2e-4
 
 
 def test_tv_never_raises_its_dual_cost():

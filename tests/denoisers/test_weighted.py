@@ -6,14 +6,18 @@ from support import camera, noisy
 
 import cdlace
 from cdlace.denoisers.oracle import oracle_threshold
+from cdlace.denoisers.two_stage import WeightedDenoiser
 from cdlace.denoisers.waveshrink import WaveletBasis, waveshrink
-from cdlace.denoisers.weighted import WeightedDenoiser
-from cdlace.operators.wavelets import wavelet_filters
+from cdlace.problem.wavelets import wavelet_filters
 
 
 def test_with_an_orthonormal_dictionary_coding_is_waveshrink():
     # Haar atoms at even positions are an orthonormal basis. Infinite weights remove the others.
-    image, filters, basis = noisy(camera(16)), wavelet_filters("haar", 1), WaveletBasis("haar", 1)
+    image, filters, basis = (
+        noisy(camera(16)),
+        wavelet_filters("haar", 1),
+        WaveletBasis((16, 16), "haar", 1),
+    )
     thresholds = oracle_threshold(basis.analyse(noisy(camera(16), 0.03)), 0.1)
     smooth, across, down, both = (thresholds[i : i + 8, j : j + 8] for i in (0, 8) for j in (0, 8))
     weights = np.full((4, 17, 17), np.inf)
@@ -27,7 +31,8 @@ def test_the_weights_are_2_and_8_of_the_pilot(weighting):
     clean, filters, sigma = camera(), wavelet_filters("db2", 2), 0.1
     image = noisy(clean, sigma)
     denoiser = WeightedDenoiser(image, sigma, filters, tolerance=1e-3)
-    pilot, result = denoiser.pilot(1.8), denoiser.reweighted(weighting, 2.5)
+    pilot, correlation = denoiser.pilot(1.8)
+    result = denoiser.reweighted(correlation, weighting, 2.5)
     lowpass = cdlace.HighPass(5.0, "gradient").lowpass(image)
     size = np.abs([correlate2d(pilot.image - lowpass, taps) for taps in filters]).clip(1e-9)
     weights = (

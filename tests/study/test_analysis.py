@@ -5,11 +5,11 @@ from scipy import stats
 from skimage.filters import gabor_kernel
 from support import unit_filters
 
-from cdlace.study.claims import verdict
-from cdlace.study.formats import write_table
-from cdlace.study.gabor import gabor_score
-from cdlace.study.search import search_grid
-from cdlace.study.statistics import Interval, summarise_with_gain, with_gain
+from cdlace.study.experiments.gabor import gabor_score
+from cdlace.study.experiments.search import search_grid
+from cdlace.study.reports.claims import verdict
+from cdlace.study.tables.formats import write_table
+from cdlace.study.tables.statistics import Interval, summarise_with_gain, with_gain
 
 
 @pytest.mark.parametrize(

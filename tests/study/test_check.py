@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from support import ROOT
 
-from cdlace.study.check import KEYS, check
 from cdlace.study.plan.settings import load_settings
-from cdlace.study.statistics import read_table
+from cdlace.study.reports.check import KEYS, check
+from cdlace.study.tables.statistics import read_table
 
 REFERENCE = ROOT / "results/reference/bundled"
 TOLERANCE = load_settings(ROOT / "config.yaml", {}).check.model_dump()

@@ -1,8 +1,7 @@
 import pytest
 from support import ROOT
 
-from cdlace.study.code import dependencies
-from cdlace.study.plan.jobs import Plan
+from cdlace.study.plan.planner import Plan
 from cdlace.study.plan.settings import load_settings
 
 
@@ -66,22 +65,3 @@ def test_a_variation_retrains_only_the_dictionaries_that_it_changes():
     assert names("axial") == ["cdl-200", "cdl-ace-200.axial"]
     assert names("fruit") == ["cdl-200.fruit", "cdl-ace-200.fruit"]
     assert names("swapped-filters") == ["cdl-ace-200", "cdl-200"]
-
-
-def test_imports_run_one_way():
-    layers = [
-        "kernels",
-        "optim",
-        "operators",
-        "models",
-        "denoisers",
-        "denoising",
-        "study",
-        "benchmark",
-        "cli",
-    ]
-    for path in (ROOT / "src/cdlace").glob("*/**/*.py"):
-        parts = path.relative_to(ROOT / "src").with_suffix("").parts
-        if parts[1] in layers:
-            used = {name.split(".")[1] for name in dependencies(".".join(parts))}
-            assert not used & set(layers[layers.index(parts[1]) + 1 :]), path

@@ -15,8 +15,8 @@ from PIL import Image
 from support import ROOT, as_uint8, camera
 
 import cdlace
-from cdlace.study.imagesets import images_by_name
-from cdlace.study.statistics import read_table
+from cdlace.study.datasets.archives import images_by_name
+from cdlace.study.tables.statistics import read_table
 
 AWKWARD = "=a<b>&c_d 5%$é.png"
 TINY = {
@@ -84,7 +84,7 @@ def study(tmp_path_factory):
     folder = tmp_path_factory.mktemp("a study")
     for name in ("Snakefile", "config.yaml"):
         shutil.copy(ROOT / name, folder)
-    for name in ("workflow", "src"):
+    for name in ("workflow", "profiles", "src"):
         shutil.copytree(ROOT / name, folder / name)
     images = {
         "train/a.png": camera(40),
@@ -153,7 +153,7 @@ def test_more_realizations_keep_the_finished_ones(study):
     [
         ("denoisers/tv.py", "denoise/tv-", ("denoise/cdl", "train/", "tune_", "evaluate_")),
         (
-            "models/filters.py",
+            "solvers/filter_block.py",
             "train/cdl-8",
             ("denoise/tv", "add_noise", "evaluate_weighting/wavelet"),
         ),

@@ -19,14 +19,10 @@ rule fetch_benchmark:
     output:
         images=f"{BENCH}/data/{{name}}.npz",
     params:
-        step=code("study.gather:gather"),
+        step=code("study.datasets.gather:gather"),
         settings=lambda w: {"sources": [f"public:{w.name}"], "crop": None, "colour": False},
     log:
         f"{BENCH}/logs/fetch/{{name}}.log",
-    threads: 1
-    resources:
-        mem_mb=500,
-        runtime=10,
     script:
         STEP
 
@@ -39,14 +35,13 @@ rule coding_problem:
         problem=f"{BENCH}/coding/{{name}}/problem.npz",
         pilot=f"{BENCH}/coding/{{name}}/pilot.npz",
     params:
-        step=code("benchmark.problems:make_coding"),
+        step=code("study.benchmark.problems:make_coding"),
         case=lambda w: BENCHMARK.coding[w.name].model_dump(),
     log:
         f"{BENCH}/logs/problem/{{name}}.log",
     threads: 2
     resources:
         mem_mb=2000,
-        runtime=10,
     script:
         STEP
 
@@ -54,18 +49,16 @@ rule coding_problem:
 rule time_coding:
     input:
         problem=rules.coding_problem.output.problem,
-        after=ancient(rules.compile_kernels.output.done),
     output:
         rows=f"{BENCH}/coding/{{name}}/cdlace-{{number}}.csv",
     params:
-        step=code("benchmark.ours:code"),
+        step=code("study.benchmark.ours:code"),
         threads=lambda w: int(w.number),
     log:
         f"{BENCH}/logs/coding/{{name}}-{{number}}.log",
     threads: lambda _: workflow.cores
     resources:
         mem_mb=2000,
-        runtime=10,
     script:
         STEP
 
@@ -77,7 +70,7 @@ rule time_sporco_coding:
     output:
         rows=f"{BENCH}/coding/{{name}}/sporco.csv",
     params:
-        step=code("benchmark.sporco_side:code"),
+        step=code("study.benchmark.sporco_side:code"),
         patience=lambda w: BENCHMARK.coding[w.name].patience,
         threads=BENCHMARK.threads,
     log:
@@ -86,7 +79,6 @@ rule time_sporco_coding:
     threads: lambda _: workflow.cores
     resources:
         mem_mb=16000,
-        runtime=30,
     script:
         STEP
 
@@ -94,11 +86,11 @@ rule time_sporco_coding:
 rule time_learning:
     input:
         images=lambda w: f"{BENCH}/data/{BENCHMARK.learning[w.name].set}.npz",
-        after=[ancient(rules.compile_kernels.output.done), f"{BENCH}/learning/{{name}}/sporco.npz"],
+        after=f"{BENCH}/learning/{{name}}/sporco.npz",
     output:
         snapshots=f"{BENCH}/learning/{{name}}/cdlace-{{number}}.npz",
     params:
-        step=code("benchmark.ours:train"),
+        step=code("study.benchmark.ours:train"),
         case=lambda w: BENCHMARK.learning[w.name].model_dump(),
         settings=lambda w: {"solver": "fast", "stops": BENCHMARK.learning[w.name].stops},
         threads=lambda w: int(w.number),
@@ -108,7 +100,6 @@ rule time_learning:
     threads: lambda _: workflow.cores
     resources:
         mem_mb=2000,
-        runtime=10,
     script:
         STEP
 
@@ -116,14 +107,11 @@ rule time_learning:
 rule time_fbpgm:
     input:
         images=lambda w: f"{BENCH}/data/{BENCHMARK.learning[w.name].set}.npz",
-        after=[
-            ancient(rules.compile_kernels.output.done),
-            f"{BENCH}/learning/{{name}}/search-{len(BENCHMARK.sporco) - 1}.npz",
-        ],
+        after=f"{BENCH}/learning/{{name}}/search-{len(BENCHMARK.sporco) - 1}.npz",
     output:
         snapshots=f"{BENCH}/learning/{{name}}/fbpgm.npz",
     params:
-        step=code("benchmark.ours:train"),
+        step=code("study.benchmark.ours:train"),
         case=lambda w: BENCHMARK.learning[w.name].model_dump(),
         settings={"solver": "fbpgm", "stops": [settings.training.max_iter]},
         threads=BENCHMARK.threads,
@@ -133,7 +121,6 @@ rule time_fbpgm:
     threads: lambda _: workflow.cores
     resources:
         mem_mb=2000,
-        runtime=10,
     script:
         STEP
 
@@ -144,7 +131,7 @@ rule search_sporco_learning:
     output:
         snapshots=f"{BENCH}/learning/{{name}}/search-{{number}}.npz",
     params:
-        step=code("benchmark.sporco_side:train"),
+        step=code("study.benchmark.sporco_side:train"),
         case=lambda w: BENCHMARK.learning[w.name].model_dump(),
         setting=lambda w: BENCHMARK.sporco[int(w.number)],
         stops=[BENCHMARK.search_iterations],
@@ -154,7 +141,6 @@ rule search_sporco_learning:
     threads: lambda _: workflow.cores
     resources:
         mem_mb=8000,
-        runtime=30,
     script:
         STEP
 
@@ -166,7 +152,7 @@ rule time_sporco_learning:
     output:
         snapshots=f"{BENCH}/learning/{{name}}/sporco.npz",
     params:
-        step=code("benchmark.sporco_side:train_best"),
+        step=code("study.benchmark.sporco_side:train_best"),
         case=lambda w: BENCHMARK.learning[w.name].model_dump(),
         candidates=BENCHMARK.sporco,
         stops=lambda w: BENCHMARK.learning[w.name].sporco_stops,
@@ -176,7 +162,6 @@ rule time_sporco_learning:
     threads: lambda _: workflow.cores
     resources:
         mem_mb=8000,
-        runtime=30,
     script:
         STEP
 
@@ -188,14 +173,12 @@ rule recode:
     output:
         rows=f"{BENCH}/learning/{{name}}/{{method}}.csv",
     params:
-        step=code("benchmark.recode:recode"),
+        step=code("study.benchmark.recode:recode"),
         case=lambda w: BENCHMARK.learning[w.name].model_dump(),
     log:
         f"{BENCH}/logs/recode/{{name}}-{{method}}.log",
-    threads: 1
     resources:
         mem_mb=2000,
-        runtime=10,
     script:
         STEP
 
@@ -206,14 +189,13 @@ rule time_small:
     output:
         rows=f"{BENCH}/peers.csv",
     params:
-        step=code("benchmark.small:peers"),
+        step=code("study.benchmark.small:peers"),
         threads=BENCHMARK.threads,
     log:
         f"{BENCH}/logs/peers.log",
     threads: lambda _: workflow.cores
     resources:
         mem_mb=2000,
-        runtime=10,
     script:
         STEP
 
@@ -224,14 +206,13 @@ rule time_commands:
     output:
         rows=f"{BENCH}/commands.csv",
     params:
-        step=code("benchmark.small:commands"),
+        step=code("study.benchmark.small:commands"),
         threads=BENCHMARK.threads,
     log:
         f"{BENCH}/logs/commands.log",
     threads: lambda _: workflow.cores
     resources:
         mem_mb=2000,
-        runtime=10,
     script:
         STEP
 
@@ -240,11 +221,10 @@ rule profile_stages:
     input:
         images=[f"{BENCH}/data/{BENCHMARK.learning[name].set}.npz" for name, _, _ in TRAININGS],
         problems=[f"{BENCH}/coding/{name}/problem.npz" for kind, name in PROFILED if kind == "coding"],
-        after=ancient(rules.compile_kernels.output.done),
     output:
         rows=f"{BENCH}/stages.csv",
     params:
-        step=code("benchmark.stages:profile_stages"),
+        step=code("study.benchmark.stages:profile_stages"),
         trainings=[
             {"name": name, "solver": solver, "iterations": count, "case": BENCHMARK.learning[name].model_dump()}
             for name, solver, count in TRAININGS
@@ -255,7 +235,6 @@ rule profile_stages:
     threads: lambda _: workflow.cores
     resources:
         mem_mb=2000,
-        runtime=10,
     script:
         STEP
 
@@ -275,15 +254,11 @@ rule benchmark:
         stage_table=plan.tables("stages", BENCH),
         figure=plan.figures("benchmark", BENCH),
     params:
-        step=code("benchmark.summary:summarise"),
+        step=code("study.benchmark.summary:summarise"),
         threads=BENCHMARK.threads,
         data="Images: City, BSD68 and Train400.",
     log:
         f"{BENCH}/logs/benchmark.log",
-    threads: 1
-    resources:
-        mem_mb=500,
-        runtime=10,
     script:
         STEP
 
@@ -292,13 +267,9 @@ rule update_benchmark_reference:
     input:
         files=[paths[0] for paths in dict(rules.benchmark.output.items()).values()],
     params:
-        step=code("study.check:copy_files"),
+        step=code("study.reports.check:copy_files"),
         folder=str(ROOT / "results/reference/benchmark"),
     log:
         f"{BENCH}/logs/update_reference.log",
-    threads: 1
-    resources:
-        mem_mb=500,
-        runtime=10,
     script:
         STEP

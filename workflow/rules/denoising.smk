@@ -13,15 +13,11 @@ rule add_noise:
     output:
         noisy=f"{OUT}/noisy/{{snr}}/{{batch}}.npz",
     params:
-        step=code("study.trials:make_noisy"),
+        step=code("study.experiments.trials:make_noisy"),
         noise=lambda w: {"snr_db": float(w.snr)},
         realizations=lambda w: jobs.in_batch(w.batch),
     log:
         f"{LOGS}/add_noise/{{snr}}db-{{batch}}.log",
-    threads: 1
-    resources:
-        mem_mb=500,
-        runtime=10,
     script:
         STEP
 
@@ -30,19 +26,14 @@ rule denoise:
     input:
         noisy=rules.add_noise.output.noisy,
         model=lambda w: plan.model_files(w.method),
-        after=ancient(rules.compile_kernels.output.done),
     output:
         estimates=f"{OUT}/denoised/{{snr}}/{{method}}/{{batch}}.npz",
     params:
-        step=code("study.trials:denoise"),
+        step=code("study.experiments.trials:denoise"),
         method=lambda w: plan.method(w.method, w.snr),
     log:
         f"{LOGS}/denoise/{{method}}-{{snr}}db-{{batch}}.log",
-    threads: 1
     priority: 1
-    resources:
-        mem_mb=1000,
-        runtime=60,
     script:
         STEP
 
@@ -54,13 +45,9 @@ rule score:
     output:
         rows=f"{OUT}/scores/{{snr}}/{{batch}}.csv",
     params:
-        step=code("study.trials:score"),
+        step=code("study.experiments.trials:score"),
     log:
         f"{LOGS}/score/{{snr}}db-{{batch}}.log",
-    threads: 1
-    resources:
-        mem_mb=500,
-        runtime=10,
     script:
         STEP
 
@@ -72,15 +59,11 @@ rule table1:
         table=report(plan.tables("table1"), category="Tables"),
         rows=f"{OUT}/rows/table1.csv",
     params:
-        step=code("study.tables:table1"),
+        step=code("study.tables.papers:table1"),
         realizations=settings.table1.realizations,
         data=note("train", "test"),
     log:
         f"{LOGS}/table1.log",
-    threads: 1
-    resources:
-        mem_mb=500,
-        runtime=10,
     script:
         STEP
 
@@ -89,21 +72,16 @@ rule tune_variant:
     input:
         images=f"{OUT}/data/validation.npz",
         model=lambda w: plan.model_files(w.method),
-        after=ancient(rules.compile_kernels.output.done),
     output:
         grid=f"{OUT}/tuning/variants/{{snr}}/{{method}}.csv",
     params:
-        step=code("study.trials:tune"),
+        step=code("study.experiments.trials:tune"),
         noise=lambda w: {"snr_db": float(w.snr)},
         method=lambda w: plan.method(w.method, w.snr),
         search=settings.search.model_dump(),
     log:
         f"{LOGS}/tune_variant/{{method}}-{{snr}}db.log",
-    threads: 1
     priority: 1
-    resources:
-        mem_mb=1000,
-        runtime=30,
     script:
         STEP
 
@@ -113,20 +91,15 @@ rule evaluate_variant:
         images=f"{OUT}/data/test.npz",
         model=lambda w: plan.model_files(w.method),
         grid=lambda w: [rules.tune_variant.output.grid] * (w.method in jobs.TUNED_VARIANTS),
-        after=ancient(rules.compile_kernels.output.done),
     output:
         rows=f"{OUT}/variants/{{snr}}/{{method}}/{{batch}}.csv",
     params:
-        step=code("study.trials:evaluate"),
+        step=code("study.experiments.trials:evaluate"),
         noise=lambda w: {"snr_db": float(w.snr)},
         method=lambda w: plan.method(w.method, w.snr),
         realizations=lambda w: jobs.in_batch(w.batch),
     log:
         f"{LOGS}/evaluate_variant/{{method}}-{{snr}}db-{{batch}}.log",
-    threads: 1
-    resources:
-        mem_mb=1000,
-        runtime=30,
     script:
         STEP
 
@@ -144,15 +117,11 @@ rule extended_table:
         table=report(plan.tables("table1_extended"), category="Tables"),
         rows=f"{OUT}/rows/table1_extended.csv",
     params:
-        step=code("study.tables:extended"),
+        step=code("study.tables.papers:extended"),
         realizations=SHARED,
         data=note("train", "validation", "test"),
     log:
         f"{LOGS}/extended_table.log",
-    threads: 1
-    resources:
-        mem_mb=500,
-        runtime=10,
     script:
         STEP
 
@@ -163,14 +132,10 @@ rule extended_tuning_table:
     output:
         table=plan.tables("extended_tuning"),
     params:
-        step=code("study.tables:grids"),
+        step=code("study.tables.papers:grids"),
         name="extended_tuning",
         data=note("train", "validation"),
     log:
         f"{LOGS}/extended_tuning_table.log",
-    threads: 1
-    resources:
-        mem_mb=500,
-        runtime=10,
     script:
         STEP

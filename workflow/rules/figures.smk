@@ -17,10 +17,6 @@ rule ace_fig1:
         data=note("train", "test"),
     log:
         f"{LOGS}/ace_fig1.log",
-    threads: 1
-    resources:
-        mem_mb=500,
-        runtime=10,
     script:
         STEP
 
@@ -35,10 +31,6 @@ rule ace_fig2:
         data=note("train"),
     log:
         f"{LOGS}/ace_fig2.log",
-    threads: 1
-    resources:
-        mem_mb=500,
-        runtime=10,
     script:
         STEP
 
@@ -54,44 +46,28 @@ rule ace_objective:
         data=note("train"),
     log:
         f"{LOGS}/ace_objective.log",
-    threads: 1
-    resources:
-        mem_mb=500,
-        runtime=10,
     script:
         STEP
 
 
 rule weighting_fig1:
-    input:
-        after=ancient(rules.compile_kernels.output.done),
     output:
         figure=report(plan.figures("weighting_fig1"), category="Figures"),
     params:
         step=code("study.figures.theory:mse_surface"),
     log:
         f"{LOGS}/weighting_fig1.log",
-    threads: 1
-    resources:
-        mem_mb=500,
-        runtime=10,
     script:
         STEP
 
 
 rule weighting_fig2:
-    input:
-        after=ancient(rules.compile_kernels.output.done),
     output:
         figure=report(plan.figures("weighting_fig2"), category="Figures"),
     params:
         step=code("study.figures.theory:thresholding"),
     log:
         f"{LOGS}/weighting_fig2.log",
-    threads: 1
-    resources:
-        mem_mb=500,
-        runtime=10,
     script:
         STEP
 
@@ -106,9 +82,5 @@ rule weighting_fig3:
         data=note("train", "validation", "weighting"),
     log:
         f"{LOGS}/weighting_fig3.log",
-    threads: 1
-    resources:
-        mem_mb=500,
-        runtime=10,
     script:
         STEP

@@ -16,15 +16,11 @@ rule claims:
     output:
         table=report(plan.tables("claims"), category="Tables"),
     params:
-        step=code("study.claims:judge"),
+        step=code("study.reports.claims:judge"),
         rule=settings.claims.model_dump(),
         data=note("train", "validation", "test", "weighting"),
     log:
         f"{LOGS}/claims.log",
-    threads: 1
-    resources:
-        mem_mb=500,
-        runtime=10,
     script:
         STEP
 
@@ -37,15 +33,11 @@ rule report_page:
     output:
         page=f"{OUT}/report.html",
     params:
-        step=code("study.report:write_report"),
+        step=code("study.reports.page:write_report"),
         config=settings.model_dump(exclude={"data_mirror", "check", "unrolled", "sensitivity", "benchmark"}),
         logs=LOGS,
     log:
         f"{LOGS}/report_page.log",
-    threads: 1
-    resources:
-        mem_mb=500,
-        runtime=10,
     script:
         STEP
 
@@ -56,15 +48,11 @@ rule check:
         tables=[plan.tables(name)[0] for name in CHECKED],
         after=rules.report_page.output.page,
     params:
-        step=code("study.check:check"),
+        step=code("study.reports.check:check"),
         reference=REFERENCE,
         tolerance=settings.check.model_dump(),
     log:
         f"{LOGS}/check.log",
-    threads: 1
-    resources:
-        mem_mb=500,
-        runtime=10,
     script:
         STEP
 
@@ -77,13 +65,9 @@ rule update_reference:
             *(plan.figures(name)[0] for name in ["ace_fig2", "weighting_fig3"]),
         ],
     params:
-        step=code("study.check:copy_files"),
+        step=code("study.reports.check:copy_files"),
         folder=REFERENCE,
     log:
         f"{LOGS}/update_reference.log",
-    threads: 1
-    resources:
-        mem_mb=500,
-        runtime=10,
     script:
         STEP

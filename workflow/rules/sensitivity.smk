@@ -9,20 +9,15 @@ rule trace_iterations:
     input:
         images=f"{OUT}/data/test.npz",
         model=lambda w: plan.model_files(w.method),
-        after=ancient(rules.compile_kernels.output.done),
     output:
         rows=f"{OUT}/sensitivity/traces/{{snr}}/{{method}}.csv",
     params:
-        step=code("study.early_stopping:trace"),
+        step=code("study.experiments.early_stopping:trace"),
         noise=lambda w: {"snr_db": float(w.snr)},
         method=lambda w: plan.method(w.method, w.snr),
         iterations=settings.sensitivity.iterations,
     log:
         f"{LOGS}/trace_iterations/{{method}}-{{snr}}db.log",
-    threads: 1
-    resources:
-        mem_mb=1000,
-        runtime=30,
     script:
         STEP
 
@@ -35,14 +30,10 @@ rule early_stopping:
         table=plan.tables("early_stopping"),
         figure=plan.figures("early_stopping"),
     params:
-        step=code("study.sensitivity:early_stopping"),
+        step=code("study.tables.sensitivity:early_stopping"),
         data=note("train", "test"),
     log:
         f"{LOGS}/early_stopping.log",
-    threads: 1
-    resources:
-        mem_mb=500,
-        runtime=10,
     script:
         STEP
 
@@ -51,20 +42,15 @@ rule evaluate_set:
     input:
         images=f"{OUT}/data/set.{{name}}.npz",
         model=lambda w: plan.model_files(w.method),
-        after=ancient(rules.compile_kernels.output.done),
     output:
         rows=f"{OUT}/sensitivity/sets/{{name}}/{{snr}}/{{method}}.csv",
     params:
-        step=code("study.trials:evaluate"),
+        step=code("study.experiments.trials:evaluate"),
         noise=lambda w: {"snr_db": float(w.snr)},
         method=lambda w: plan.method(w.method, w.snr),
         realizations=[0],
     log:
         f"{LOGS}/evaluate_set/{{name}}-{{method}}-{{snr}}db.log",
-    threads: 1
-    resources:
-        mem_mb=1000,
-        runtime=60,
     script:
         STEP
 
@@ -75,14 +61,10 @@ rule image_sets_table:
     output:
         table=plan.tables("image_sets"),
     params:
-        step=code("study.sensitivity:image_sets"),
+        step=code("study.tables.sensitivity:image_sets"),
         data=note("train", *(f"set.{name}" for name in plan.sets)),
     log:
         f"{LOGS}/image_sets_table.log",
-    threads: 1
-    resources:
-        mem_mb=500,
-        runtime=10,
     script:
         STEP
 
@@ -91,20 +73,15 @@ rule evaluate_variation:
     input:
         images=f"{OUT}/data/test.npz",
         model=lambda w: plan.model_files(w.method, w.variation),
-        after=ancient(rules.compile_kernels.output.done),
     output:
         rows=f"{OUT}/sensitivity/variations/{{variation}}/{{snr}}/{{method}}.csv",
     params:
-        step=code("study.trials:evaluate"),
+        step=code("study.experiments.trials:evaluate"),
         noise=lambda w: {"snr_db": float(w.snr)},
         method=lambda w: plan.method(w.method, w.snr, w.variation),
         realizations=list(range(VARIED)),
     log:
         f"{LOGS}/evaluate_variation/{{variation}}-{{method}}-{{snr}}db.log",
-    threads: 1
-    resources:
-        mem_mb=1000,
-        runtime=30,
     script:
         STEP
 
@@ -121,15 +98,11 @@ rule variations_table:
     output:
         table=plan.tables("variations"),
     params:
-        step=code("study.sensitivity:variations"),
+        step=code("study.tables.sensitivity:variations"),
         realizations=VARIED,
         data=note("train", "test"),
     log:
         f"{LOGS}/variations_table.log",
-    threads: 1
-    resources:
-        mem_mb=500,
-        runtime=10,
     script:
         STEP
 
@@ -145,14 +118,10 @@ rule weighting_variations_table:
     output:
         table=plan.tables("weighting_variations"),
     params:
-        step=code("study.sensitivity:weighting_variations"),
+        step=code("study.tables.sensitivity:weighting_variations"),
         data=note("validation", "weighting"),
     log:
         f"{LOGS}/weighting_variations_table.log",
-    threads: 1
-    resources:
-        mem_mb=500,
-        runtime=10,
     script:
         STEP
 
@@ -167,15 +136,11 @@ rule sensitivity:
     output:
         page=f"{OUT}/sensitivity.html",
     params:
-        step=code("study.report:write_report"),
+        step=code("study.reports.page:write_report"),
         config=settings.model_dump(include={"study", "data", "training", "table1", "sensitivity"}),
         logs=LOGS,
     log:
         f"{LOGS}/sensitivity.log",
-    threads: 1
-    resources:
-        mem_mb=500,
-        runtime=10,
     script:
         STEP
 
@@ -184,13 +149,9 @@ rule update_sensitivity_reference:
     input:
         files=[*(plan.tables(name)[0] for name in SENSITIVITY), plan.figures("early_stopping")[0]],
     params:
-        step=code("study.check:copy_files"),
+        step=code("study.reports.check:copy_files"),
         folder=REFERENCE,
     log:
         f"{LOGS}/update_sensitivity_reference.log",
-    threads: 1
-    resources:
-        mem_mb=500,
-        runtime=10,
     script:
         STEP

@@ -4,19 +4,15 @@
 rule train:
     input:
         prepared=lambda w: plan.prepared(w.name),
-        after=ancient(rules.compile_kernels.output.done),
     output:
         dictionary=f"{OUT}/dictionaries/{{name}}.npz",
     params:
-        step=code("study.training:train"),
+        step=code("study.experiments.training:train"),
         settings=lambda w: plan.training(w.name),
     log:
         f"{LOGS}/train/{{name}}.log",
     threads: 2
     priority: 2
-    resources:
-        mem_mb=1000,
-        runtime=60,
     script:
         STEP
 
@@ -24,18 +20,13 @@ rule train:
 rule compare_solvers:
     input:
         prepared=plan.prepared("cdl-ace-1"),
-        after=ancient(rules.compile_kernels.output.done),
     output:
         rows=f"{OUT}/rows/solvers.csv",
     params:
-        step=code("study.training:compare_solvers"),
+        step=code("study.experiments.training:compare_solvers"),
         settings=plan.problem("cdl-ace-1") | settings.solvers.model_dump(),
     log:
         f"{LOGS}/compare_solvers.log",
-    threads: 1
-    resources:
-        mem_mb=500,
-        runtime=10,
     script:
         STEP
 
@@ -46,14 +37,10 @@ rule gabor_scores:
     output:
         rows=f"{OUT}/rows/gabor.csv",
     params:
-        step=code("study.gabor:score_filters"),
+        step=code("study.experiments.gabor:score_filters"),
         names=plan.figure_dictionaries,
     log:
         f"{LOGS}/gabor_scores.log",
-    threads: 1
-    resources:
-        mem_mb=500,
-        runtime=10,
     script:
         STEP
 
@@ -65,13 +52,9 @@ rule training_table:
     output:
         table=report(plan.tables("training"), category="Tables"),
     params:
-        step=code("study.tables:trainings"),
+        step=code("study.tables.papers:trainings"),
         data=note("train"),
     log:
         f"{LOGS}/training_table.log",
-    threads: 1
-    resources:
-        mem_mb=500,
-        runtime=10,
     script:
         STEP

@@ -11,17 +11,13 @@ rule fetch_unrolled:
     output:
         images=f"{UNROLLED}/data/{{name}}.npz",
     params:
-        step=code("study.gather:gather"),
+        step=code("study.datasets.gather:gather"),
         sources=lambda w: UNROLLED_SOURCES[w.name],
         colour=lambda w: w.name == "colour",
         crop=None,
         after=lambda w: own_files_stamp(UNROLLED_SOURCES[w.name]),
     log:
         f"{UNROLLED}/logs/fetch/{{name}}.log",
-    threads: 1
-    resources:
-        mem_mb=500,
-        runtime=10,
     script:
         STEP
 
@@ -33,14 +29,10 @@ rule split_unrolled:
         training=f"{UNROLLED}/split/training.npz",
         validation=f"{UNROLLED}/split/validation.npz",
     params:
-        step=code("study.unrolled_training:split"),
+        step=code("study.experiments.unrolled:split"),
         every=settings.unrolled.validation_every,
     log:
         f"{UNROLLED}/logs/split.log",
-    threads: 1
-    resources:
-        mem_mb=1000,
-        runtime=10,
     script:
         STEP
 
@@ -51,12 +43,11 @@ rule train_unrolled:
     output:
         weights=f"{UNROLLED}/unrolled.npz",
     params:
-        step=code("study.unrolled_training:train"),
+        step=code("study.experiments.unrolled:train"),
         recipe=settings.unrolled.recipe.model_dump(),
         device=settings.unrolled.device,
     log:
         f"{UNROLLED}/logs/train.log",
-    threads: 1
     resources:
         mem_mb=2000,
         runtime=240,
@@ -70,17 +61,15 @@ rule ablate_unrolled:
     output:
         rows=f"{UNROLLED}/ablation/{{name}}.csv",
     params:
-        step=code("study.unrolled_training:ablate"),
+        step=code("study.experiments.unrolled:ablate"),
         recipe=settings.unrolled.ablation.model_dump(),
         name=lambda w: w.name,
         variant=lambda w: jobs.ABLATIONS[w.name],
         sigmas=settings.unrolled.sigma,
     log:
         f"{UNROLLED}/logs/ablate/{{name}}.log",
-    threads: 1
     resources:
         mem_mb=2000,
-        runtime=30,
     script:
         STEP
 
@@ -91,14 +80,10 @@ rule ablation_table:
     output:
         table=plan.tables("ablation", UNROLLED),
     params:
-        step=code("study.unrolled_tables:ablation"),
+        step=code("study.tables.unrolled:ablation"),
         data=lambda _: f"Held out of {', '.join(settings.unrolled.images)}.",
     log:
         f"{UNROLLED}/logs/ablation_table.log",
-    threads: 1
-    resources:
-        mem_mb=500,
-        runtime=10,
     script:
         STEP
 
@@ -111,16 +96,14 @@ rule score_unrolled:
     output:
         rows=f"{UNROLLED}/scores/{{name}}/{{sigma}}/{{method}}.csv",
     params:
-        step=code("study.trials:evaluate"),
+        step=code("study.experiments.trials:evaluate"),
         noise=lambda w: {"sigma": float(w.sigma)},
         method=lambda w: jobs.users_method(w.method),
         settings={"realizations": [0], "model": [], "clip": True},
     log:
         f"{UNROLLED}/logs/score/{{name}}-{{method}}-{{sigma}}.log",
-    threads: 1
     resources:
         mem_mb=1500,
-        runtime=60,
     script:
         STEP
 
@@ -136,14 +119,10 @@ rule unrolled_table:
     output:
         table=plan.tables("unrolled", UNROLLED),
     params:
-        step=code("study.unrolled_tables:test_sets"),
+        step=code("study.tables.unrolled:test_sets"),
         data=lambda _: f"Sets: {', '.join(sum(UNROLLED_SETS.values(), []))}.",
     log:
         f"{UNROLLED}/logs/unrolled_table.log",
-    threads: 1
-    resources:
-        mem_mb=500,
-        runtime=10,
     script:
         STEP
 
@@ -155,16 +134,12 @@ rule validate_method:
     output:
         rows=f"{UNROLLED}/methods/{{sigma}}/{{method}}.csv",
     params:
-        step=code("study.trials:evaluate"),
+        step=code("study.experiments.trials:evaluate"),
         noise=lambda w: {"sigma": float(w.sigma)},
         method=lambda w: jobs.users_method(w.method),
         settings={"realizations": [0], "model": [], "clip": True, "purpose": "validation"},
     log:
         f"{UNROLLED}/logs/validate/{{method}}-{{sigma}}.log",
-    threads: 1
-    resources:
-        mem_mb=500,
-        runtime=10,
     script:
         STEP
 
@@ -179,14 +154,10 @@ rule default_method_table:
     output:
         table=plan.tables("default_method", UNROLLED),
     params:
-        step=code("study.unrolled_tables:default_method"),
+        step=code("study.tables.unrolled:default_method"),
         data=note("validation"),
     log:
         f"{UNROLLED}/logs/default_method_table.log",
-    threads: 1
-    resources:
-        mem_mb=500,
-        runtime=10,
     script:
         STEP
 
@@ -200,14 +171,10 @@ rule update_unrolled_reference:
     input:
         files=[plan.tables(name, UNROLLED)[0] for name in UNROLLED_TABLES],
     params:
-        step=code("study.check:copy_files"),
+        step=code("study.reports.check:copy_files"),
         folder=str(ROOT / "results/reference/unrolled"),
     log:
         f"{UNROLLED}/logs/update_reference.log",
-    threads: 1
-    resources:
-        mem_mb=500,
-        runtime=10,
     script:
         STEP
 
@@ -220,14 +187,10 @@ rule ship:
             *(plan.tables(name)[0] for name in ["weighting_tuning", "extended_tuning"]),
         ],
     params:
-        step=code("study.check:copy_files"),
+        step=code("study.reports.check:copy_files"),
         folder=str(jobs.SHIPPED),
     log:
         f"{LOGS}/ship.log",
-    threads: 1
-    resources:
-        mem_mb=500,
-        runtime=10,
     script:
         STEP
 
@@ -236,13 +199,9 @@ rule ship_unrolled:
     input:
         files=[rules.train_unrolled.output.weights],
     params:
-        step=code("study.check:copy_files"),
+        step=code("study.reports.check:copy_files"),
         folder=str(jobs.SHIPPED),
     log:
         f"{UNROLLED}/logs/ship.log",
-    threads: 1
-    resources:
-        mem_mb=500,
-        runtime=10,
     script:
         STEP

@@ -5,21 +5,16 @@ rule tune_weighting:
     input:
         images=f"{OUT}/data/validation.npz",
         model=lambda w: plan.model_files(w.series),
-        after=ancient(rules.compile_kernels.output.done),
     output:
         grid=f"{OUT}/tuning/weighting/{{series}}/{{sigma}}.csv",
     params:
-        step=code("study.weighting:tune"),
+        step=code("study.experiments.weighting:tune"),
         settings=lambda w: plan.weighted(w.series, w.sigma),
         starts=lambda w: settings.weighting.starts[w.series.partition(".")[0]],
         search=settings.search.model_dump(),
     log:
         f"{LOGS}/tune_weighting/{{series}}-{{sigma}}.log",
-    threads: 1
     priority: 1
-    resources:
-        mem_mb=1000,
-        runtime=30,
     script:
         STEP
 
@@ -31,20 +26,15 @@ rule evaluate_weighting:
         grid=lambda w: rules.tune_weighting.output.grid.format(
             series=w.series.replace("oracle-k1", "wavelet"), sigma=w.sigma
         ),
-        after=ancient(rules.compile_kernels.output.done),
     output:
         rows=f"{OUT}/weighting/{{series}}/{{sigma}}/{{batch}}.csv",
     params:
-        step=code("study.weighting:evaluate"),
+        step=code("study.experiments.weighting:evaluate"),
         settings=lambda w: plan.weighted(w.series, w.sigma),
         realizations=lambda w: jobs.in_batch(w.batch),
         as_printed=lambda w: w.series == "oracle-k1",
     log:
         f"{LOGS}/evaluate_weighting/{{series}}-{{sigma}}-{{batch}}.log",
-    threads: 1
-    resources:
-        mem_mb=1000,
-        runtime=60,
     script:
         STEP
 
@@ -56,15 +46,11 @@ rule weighting_table:
         table=report(plan.tables("weighting"), category="Tables"),
         rows=f"{OUT}/rows/weighting.csv",
     params:
-        step=code("study.tables:weighting"),
+        step=code("study.tables.papers:weighting"),
         realizations=settings.weighting.realizations,
         data=note("train", "validation", "weighting"),
     log:
         f"{LOGS}/weighting_table.log",
-    threads: 1
-    resources:
-        mem_mb=500,
-        runtime=10,
     script:
         STEP
 
@@ -79,14 +65,10 @@ rule weighting_tuning_table:
     output:
         table=plan.tables("weighting_tuning"),
     params:
-        step=code("study.tables:grids"),
+        step=code("study.tables.papers:grids"),
         name="weighting_tuning",
         data=note("train", "validation"),
     log:
         f"{LOGS}/weighting_tuning_table.log",
-    threads: 1
-    resources:
-        mem_mb=500,
-        runtime=10,
     script:
         STEP

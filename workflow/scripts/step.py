@@ -1,6 +1,6 @@
 """Hands a job to the function in cdlace.study that its rule names."""
 
-from cdlace.study.runner import run_job
+from cdlace.study.jobs.runner import run_job
 
 job = snakemake  # noqa: F821
 run_job(

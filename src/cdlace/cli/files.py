@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from cdlace.cli.messages import describe, say
-from cdlace.data.folders import list_folder
+from cdlace.io.folders import list_folder
 
 
 class Inputs:

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 
 
 def say(line: str) -> None:
@@ -23,9 +24,10 @@ def describe(error: BaseException) -> str:
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
     """A function of (text, done, total). Its bar appears once there is more than one step."""
-    from numba.core import event
     from rich import progress
     from rich.console import Console
+
+    from cdlace import backends
 
     bar = progress.Progress(
         progress.TextColumn("{task.description}", markup=False),
@@ -41,19 +43,13 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
             bar.update(task, description=printable(text), completed=done, total=total)
             bar.start()
 
-    class FirstCompilation(event.Listener):
-        is_due = sys.stderr.isatty()
-
-        def on_start(self, _: object) -> None:
-            if self.is_due:
-                say("compiling the kernels, which happens once")
-            self.is_due = False
-
-        def on_end(self, _: object) -> None:
-            pass
+    @cache  # so that it is said once
+    def announce() -> None:
+        if sys.stderr.isatty():
+            say("compiling the kernels, which happens once")
 
     try:
-        with event.install_listener("numba:compile", FirstCompilation()):
+        with backends.current().on_compilation(announce):
             yield update
     finally:
         if bar.live.is_started:

@@ -6,11 +6,12 @@ from itertools import islice
 from typing import Any
 
 from cdlace.arrays import Array
-from cdlace.models.codes import CodeBlock
-from cdlace.models.fit import DataFit
-from cdlace.models.model import Model
-from cdlace.operators.highpass import Boundary, Difference, HighPass
+from cdlace.denoisers.thresholds import Weighting, weighted_thresholds
 from cdlace.optim.fbpgm import FBPGM
+from cdlace.problem.highpass import Boundary, Difference, HighPass
+from cdlace.solvers.code_block import CodeBlock
+from cdlace.solvers.fit import DataFit
+from cdlace.solvers.model import Model
 
 
 @dataclass(frozen=True)
@@ -26,9 +27,9 @@ class AceDenoiser:
     alpha: float
     beta: float
     difference: Difference
-    boundary: Boundary = "reflective"
-    tol: float = 1e-3
-    max_iter: int = 100
+    boundary: Boundary
+    tol: float
+    max_iter: int
     concavity: float = 0.0
 
     def model(self, noisy: Array, sigma: float) -> Model:
@@ -38,7 +39,8 @@ class AceDenoiser:
 
     def iterates(self, model: Model, thresholds: Array | float) -> Iterator[str | None]:
         """Advance `model` an iteration at a time, giving the test of (26) that holds, if any."""
-        solver = FBPGM([CodeBlock(model, thresholds, self.concavity)], model.objective, self.tol)
+        block = CodeBlock(model, 1.0, thresholds, self.concavity)
+        solver = FBPGM([block], model.objective, self.tol)
         while True:
             yield solver.iterate()
 
@@ -54,3 +56,19 @@ def denoise_ace(noisy: Array, sigma: float, **settings: Any) -> Array:
     """`AceDenoiser(**settings)` applied to one image."""
     denoiser = AceDenoiser(**settings)
     return denoiser.solve(denoiser.model(noisy, sigma), denoiser.alpha * sigma)
+
+
+def denoise_ace_weighted(
+    noisy: Array, sigma: float, weighting: Weighting, parameter: float, **settings: Any
+) -> Array:
+    """Solve (24) for a pilot, and again with α′ replaced by Carrera et al.'s weights.
+
+    Those come from the correlations of the filters with the pilot's high-pass part.
+    """
+    denoiser = AceDenoiser(**settings)
+    model = denoiser.model(noisy, sigma)
+    pilot = model.space.pack([denoiser.solve(model, denoiser.alpha * sigma)])
+    correlation = model.space.correlate(model.bank, model.fit.weigh(pilot).weighted)
+    thresholds = weighted_thresholds(weighting, correlation, sigma, parameter)
+    del correlation
+    return denoiser.solve(model.restarted(), thresholds)

@@ -5,8 +5,8 @@ from functools import cache
 import numpy as np
 from scipy.special import erfcx, ndtr
 
+from cdlace import backends
 from cdlace.arrays import Array
-from cdlace.kernels.lookup import oracle_lookup
 
 COTH_FIXED_POINT = 1.1996786402577338  # c = coth c
 _SERIES_END, _TABLE_END = 1e-3, 6.0
@@ -50,6 +50,4 @@ def oracle_threshold(clean: Array | float, sigma: float = 1.0) -> Array:
     """Equation (6): φ_σ(x) = argmin_ω MSE_σ(ω, x), to six digits. It is infinite at x = 0."""
     values = np.asarray(clean)
     values = values.astype(np.float32 if values.dtype == np.float32 else np.float64, copy=False)
-    out = np.empty(values.shape, values.dtype)
-    oracle_lookup(values.ravel(), float(sigma), _table(), _TABLE_END, out.reshape(-1))
-    return out
+    return backends.current().oracle_threshold(values, sigma, _table(), _TABLE_END)

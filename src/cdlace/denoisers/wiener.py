@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from cdlace import backends
 from cdlace.arrays import Array
-from cdlace.kernels.wiener import local_moments, shrink_to_mean
 
 
 def denoise_wiener(
@@ -17,8 +17,4 @@ def denoise_wiener(
     noisy, before = np.ascontiguousarray(noisy, float), window // 2
     margins = (before, window - 1 - before)
     padded = np.pad(noisy, margins) if as_published else np.pad(noisy, margins, "symmetric")
-    mean, variance = np.empty_like(noisy), np.empty_like(noisy)
-    average = local_moments(len(noisy), padded, mean, variance) / noisy.size
-    noise = max(average if as_published else sigma**2, np.finfo(float).tiny)
-    shrink_to_mean(len(noisy), noisy, float(noise), variance, mean)
-    return mean
+    return backends.current().wiener(noisy, padded, None if as_published else sigma**2)

@@ -19,7 +19,7 @@ def load_dictionary(name: str = "cdl-ace") -> Dictionary:
     """
     check_choice("name", name, DICTIONARIES)
     if name == "wavelet":
-        from cdlace.operators.wavelets import wavelet_filters
+        from cdlace.problem.wavelets import wavelet_filters
 
         return Dictionary(wavelet_filters())
     return Dictionary.load(FOLDER / f"{name}-200.npz")

@@ -7,9 +7,8 @@ import numpy as np
 from scipy.ndimage import gaussian_gradient_magnitude, uniform_filter
 
 from cdlace.arrays import Array
-from cdlace.data.noise import psnr
 from cdlace.dictionary import Dictionary
-from cdlace.drawing import (
+from cdlace.images.drawing import (
     BLUE,
     GREEN,
     GREY,
@@ -20,9 +19,10 @@ from cdlace.drawing import (
     save_figure,
     styled,
 )
-from cdlace.study.imagesets import read_images
-from cdlace.study.labels import LABELS
-from cdlace.study.statistics import read_table
+from cdlace.images.noise import psnr
+from cdlace.study.datasets.archives import read_images
+from cdlace.study.tables.labels import LABELS
+from cdlace.study.tables.statistics import read_table
 
 
 def _busiest_square(image: Array, side: int) -> tuple[int, int]:

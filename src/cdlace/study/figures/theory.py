@@ -10,7 +10,7 @@ from cdlace.denoisers.oracle import (
     oracle_threshold,
     soft_threshold_mse,
 )
-from cdlace.drawing import BLUE, GREEN, ORANGE, PINK, new_figure, save_figure, styled
+from cdlace.images.drawing import BLUE, GREEN, ORANGE, PINK, new_figure, save_figure, styled
 from cdlace.optim.proximal import soft_threshold
 
 _NOTE = "Computed from equations (4) to (7) with σ = 1. No image is used."

@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-from cdlace.drawing import BLUE, GREEN, GREY, ORANGE, PINK, new_figure, save_figure, styled
-from cdlace.study import published
-from cdlace.study.labels import LABELS
-from cdlace.study.statistics import read_table, summarise_with_gain
+from cdlace.images.drawing import BLUE, GREEN, GREY, ORANGE, PINK, new_figure, save_figure, styled
+from cdlace.study.tables import published
+from cdlace.study.tables.labels import LABELS
+from cdlace.study.tables.statistics import read_table, summarise_with_gain
 
 _STYLES = {
     "fixed": (GREY, "s-"),

@@ -2,14 +2,17 @@
 
 import hashlib
 from collections.abc import Mapping
+from dataclasses import asdict
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
 import yaml
 from pydantic import ValidationError
 
-from cdlace.data.folders import image_files
-from cdlace.data.public import public_names
+from cdlace.denoisers.registry import Setting
+from cdlace.io.folders import image_files
+from cdlace.study.datasets.public import public_names
 from cdlace.study.plan.schema import Settings, Training, Weighting
 
 BUNDLED_NAMES = ("training", "validation", "motorcycle", "motorcycle-256", "colour")
@@ -21,6 +24,20 @@ def merged(base: Mapping[Any, Any], override: Mapping[Any, Any]) -> dict[Any, An
         both = isinstance(value, Mapping) and isinstance(result.get(key), Mapping)
         result[key] = merged(result[key], value) if both else value
     return result
+
+
+def _layered(*layers: Mapping[Any, Any]) -> dict[Any, Any]:
+    """The layers merged, with the library's own value wherever one says `default`."""
+    setting = Setting()
+    known = {"training": asdict(setting.training), "table1": asdict(setting.denoising)}
+    known["extended"] = {"firm_concavity": setting.firm_concavity}
+
+    def filled(value: Any, default: Any) -> Any:
+        if isinstance(value, Mapping) and isinstance(default, Mapping):
+            return {key: filled(item, default.get(key)) for key, item in value.items()}
+        return default if value == "default" and default is not None else value
+
+    return reduce(merged, (filled(layer, known) for layer in layers))
 
 
 def load_settings(defaults: Path, user: Mapping[str, Any]) -> Settings:
@@ -35,7 +52,7 @@ def load_settings(defaults: Path, user: Mapping[str, Any]) -> Settings:
             f"study: {study!r} is none of {', '.join(studies)}, and has no `data` of its own"
         )
     try:
-        settings = Settings(**merged(merged(base, studies.get(study) or {}), user))
+        settings = Settings(**_layered(base, studies.get(study) or {}, user))
         for variation in filter(None, settings.sensitivity.variations.values()):
             Training(**merged(settings.training.model_dump(), variation.training))
         for changes in filter(None, settings.sensitivity.weighting.values()):

@@ -1,0 +1,4 @@
+# Snakemake reads this by itself. A rule states only what it needs beyond these.
+default-resources:
+  mem_mb: 1000
+  runtime: 60  # minutes

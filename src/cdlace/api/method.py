@@ -1,0 +1,120 @@
+"""A method of the registry as a function of one tile, with its filters and options filled in."""
+
+import os
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+
+from cdlace import shipped
+from cdlace.arrays import Array
+from cdlace.denoisers.registry import DEFAULT_METHOD, METHODS, Method, Setting, Tuned
+from cdlace.denoisers.unrolled import network
+from cdlace.denoisers.unrolled.network import UnrolledDenoiser
+from cdlace.dictionary import Dictionary
+from cdlace.io.storage import PathLike, archive_kind
+from cdlace.problem import paper
+from cdlace.references import resolve
+from cdlace.validation import check_choice, check_count, check_number
+
+Trained = Dictionary | UnrolledDenoiser
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A method, with what it was trained on and the user's limits."""
+
+    name: str
+    method: Method
+    trained: Trained | None
+    limits: dict[str, Any]
+
+    def for_noise(self, sigma: float, snr_db: float) -> Callable[[Array], Array]:
+        """The denoiser of a channel whose values span about [0, 1]."""
+        highpass = getattr(self.trained, "highpass", None)
+        # The noise sets α′, whatever α the training used.
+        setting = Setting(snr_db, paper.Training(**(asdict(highpass) if highpass else {})))
+        options = self.method.options(setting) | self.limits
+        options |= {tuned.option: self._value(tuned, sigma, snr_db) for tuned in self.method.tuned}
+        if isinstance(self.trained, Dictionary):
+            options["filters"] = _unit_filters(self.trained)
+        elif self.trained:
+            options["weights"] = self.trained
+        return partial(resolve(self.method.function), sigma=sigma, **options)
+
+    def _value(self, tuned: Tuned, sigma: float, snr_db: float) -> float:
+        if tuned.table == "extended":
+            grid = shipped.tuned(tuned.table, "snr_db", method=tuned.series)
+            return float(np.interp(snr_db, *grid))
+        assert isinstance(self.trained, Dictionary)
+        # A bare array takes the parameters of the tuned dictionary that is nearest in redundancy.
+        kind = self.trained.model or ("wavelet" if len(self.trained.filters) < 32 else "cdl")
+        grid = shipped.tuned(tuned.table, "sigma", dictionary=kind, scheme=tuned.series)
+        return float(np.interp(255 * sigma, *grid))
+
+
+def _unit_filters(dictionary: Dictionary) -> Array:
+    """Thresholds in units of σ presume unit norm, which a bare array need not have."""
+    if dictionary.model:
+        return dictionary.filters
+    norms = np.linalg.norm(dictionary.filters, axis=(1, 2), keepdims=True)
+    return dictionary.filters / np.where(norms > 0, norms, 1)
+
+
+def load_trained(path: PathLike) -> Trained:
+    """The dictionary or unrolled denoiser in a file, or a shipped dictionary by name."""
+    if isinstance(path, str) and path in shipped.DICTIONARIES:
+        return shipped.load_dictionary(path)
+    return (UnrolledDenoiser if archive_kind(path) == network.KIND else Dictionary).load(path)
+
+
+@cache
+def _shipped(name: str) -> Trained:
+    return load_trained(name if name in shipped.DICTIONARIES else shipped.FOLDER / f"{name}.npz")
+
+
+def _check_fit(name: str, method: Method, trained: Trained) -> None:
+    wants_filters = method.trained in shipped.DICTIONARIES
+    if not isinstance(trained, Dictionary):
+        if wants_filters:
+            raise ValueError(f"method {name} needs a dictionary, and this is an unrolled denoiser")
+    elif (
+        wants_filters
+        and not method.takes_any_filters
+        and trained.model not in (None, method.trained)
+    ):
+        raise ValueError(
+            f"method {name} needs {method.trained} filters, and these were trained for "
+            f"{trained.model}; to cross them on purpose, pass Dictionary(dictionary.filters)"
+        )
+    if not method.trained or wants_filters != isinstance(trained, Dictionary):
+        raise ValueError(f"method {name} can't use this dictionary; leave the method out")
+
+
+def choose_method(
+    name: str | None, trained: Any, tol: float | None, max_iter: int | None
+) -> Choice:
+    """Check that the arguments of `denoise` fit together. Without `name`, `trained` decides."""
+    if isinstance(trained, str | os.PathLike):
+        trained = load_trained(trained)
+    elif not isinstance(trained, Trained | None):
+        trained = Dictionary(trained)
+    if name is None:
+        name = trained.model or "reciprocal" if isinstance(trained, Dictionary) else DEFAULT_METHOD
+    check_choice("method", name, METHODS)
+    method, limits = METHODS[name], dict[str, Any]()
+    if tol is not None:
+        check_number("tol", tol, allow_zero=True)
+        limits["tol"] = tol
+    if max_iter is not None:
+        check_count("max_iter", max_iter, 0)
+        limits["max_iter"] = max_iter
+    if unused := set(limits) - set(method.limits):
+        raise ValueError(f"method {name} has no {' or '.join(sorted(unused))}")
+    if trained is not None:
+        _check_fit(name, method, trained)
+    elif method.trained:
+        trained = _shipped(method.trained)
+    return Choice(name, method, trained, limits)

@@ -1,0 +1,1 @@
+"""Inner loops. Each is a function of one task, which `runtime.team` shares among threads."""

@@ -1,0 +1,1 @@
+"""What the kernels are built with: compilation, a vector type and a team of threads."""

@@ -1,0 +1,70 @@
+"""How kernels are compiled and where the machine code is kept."""
+
+import hashlib
+import os
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numba
+import platformdirs
+from llvmlite import binding
+from numba.core import event
+from numba.extending import register_jitable
+
+# numba checks the types of each call when it compiles it, far more exactly than annotations can.
+Function: TypeAlias = Callable[..., Any]
+
+# Two switches for testing: check every index, and compile as for a processor without AVX-512.
+CHECKS_BOUNDS = os.environ.get("CDLACE_CHECK_BOUNDS") == "1"
+_FEATURES = numba.config.CPU_FEATURES or binding.get_host_cpu_features().flatten()
+HAS_WIDE_REGISTERS = "+avx512f" in _FEATURES and os.environ.get("CDLACE_NARROW_REGISTERS") != "1"
+OPTIONS = {"no_cfunc_wrapper": True, "error_model": "numpy", "boundscheck": CHECKS_BOUNDS}
+
+
+def _cache_folder() -> str:
+    # numba notices a change to a kernel's own file, but not to the helpers that it imports,
+    # so the folder is named after all of them. It lies outside the install, which may be read-only.
+    digest = hashlib.sha256(bytes([CHECKS_BOUNDS, HAS_WIDE_REGISTERS]))
+    for source in sorted(Path(__file__).parents[1].glob("*/*.py")):
+        digest.update(source.read_bytes())
+    root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("cdlace")
+    return str(Path(root, "kernels-" + digest.hexdigest()[:16]))
+
+
+_CACHE_FOLDER = _cache_folder()
+
+
+def kernel(function: Function) -> Function:
+    """An entry point: called from Python, cached on disk, and free of the GIL."""
+    others, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _CACHE_FOLDER
+    try:
+        return numba.njit(function, cache=True, nogil=True, **OPTIONS)
+    finally:
+        numba.config.CACHE_DIR = others
+
+
+def helper(function: Function) -> Function:
+    """A piece of a kernel, inlined into its callers."""
+    return register_jitable(forceinline=True, **OPTIONS)(function)
+
+
+def routine(function: Function) -> Function:
+    """A piece of a kernel that is too large to copy into each place that calls it."""
+    return register_jitable(**OPTIONS)(function)
+
+
+def processor_name() -> str:
+    return binding.get_host_cpu_name()
+
+
+def on_compilation(callback: Callable[[], object]) -> AbstractContextManager[object]:
+    class Listener(event.Listener):
+        def on_start(self, _: object) -> None:
+            callback()
+
+        def on_end(self, _: object) -> None:
+            pass
+
+    return event.install_listener("numba:compile", Listener())

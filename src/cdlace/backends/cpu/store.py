@@ -1,0 +1,131 @@
+"""The CPU's `Codes`: their runs, with the screen and the room that the dense passes need."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from cdlace.arrays import Array
+from cdlace.backends.cpu.bank import FilterBank
+from cdlace.backends.cpu.canvas import Canvas
+from cdlace.backends.cpu.kernels import descent
+from cdlace.backends.cpu.kernels.merge import Scene
+from cdlace.backends.cpu.kernels.runs import Lists, Runs, untouched
+from cdlace.backends.cpu.kernels.screening import spend_slack
+from cdlace.backends.protocol import Moments, NonZeros
+
+_FIRST_ROOM = 2**25  # codes. Unused room costs only addresses, and too little a second pass.
+_LIST_NAMES = ("position", "channel", "value", "previous_value")  # in a checkpoint
+
+
+class Screen(NamedTuple):
+    """Each position's slack, and the residual and filters for which it holds."""
+
+    slack: Array
+    residual: Array
+    filters: Array
+
+
+class CodeStore:
+    """`backends.protocol.Codes` says what each public method does."""
+
+    def __init__(self, canvas: Canvas, start: NonZeros | None) -> None:
+        self.canvas, self.positions_correlated = canvas, 0
+        self.screen: Screen | None = None
+        self._screened_for: Array | None = None  # the thresholds
+        self._details: descent.Details | None = None
+        self._described: FilterBank | None = None
+        if start is None:
+            self.runs = Runs.empty(canvas.strip_edges)
+        else:
+            position = start.row * canvas.pitch + start.column
+            order = np.argsort(position, kind="stable")
+            columns = (position, start.filter_id, start.value, start.value)
+            self.runs = Runs.from_lists(canvas.strip_edges, Lists(*(c[order] for c in columns)))
+
+    def accept(self) -> None:
+        self.runs = self.runs.swapped()
+
+    def moments(self, filters: int) -> Moments:
+        _, usage, energy = self.runs.moments(filters)
+        return Moments(usage.sum(0), energy.sum(0))
+
+    def non_zeros(self) -> NonZeros:
+        position, filter_id, value, _ = self.runs.to_lists()
+        used = np.flatnonzero(value)
+        return NonZeros(filter_id[used], *np.divmod(position[used], self.canvas.pitch), value[used])
+
+    def least_slack(self) -> float:
+        return float(self.screen.slack.min()) if self.screen else 0.0
+
+    def state(self) -> dict[str, Array]:
+        screen = self.screen._asdict() if self.screen else {}
+        lists = dict(zip(_LIST_NAMES, self.runs.to_lists(), strict=True))
+        return lists | {f"screen_{name}": array for name, array in screen.items()}
+
+    def restore(self, state: Mapping[str, Array]) -> None:
+        lists = Lists(*(state[name] for name in _LIST_NAMES))
+        self.runs, self._described = Runs.from_lists(self.canvas.strip_edges, lists), None
+        if "screen_slack" in state:
+            self.screen = Screen(*(state[f"screen_{name}"] for name in Screen._fields))
+
+    def rewrite(
+        self,
+        dense_pass: Callable[..., float],
+        bank: FilterBank,
+        thresholds: Array,
+        residual: Array,
+        *settings: object,
+        may_fill: bool = False,
+    ) -> Array:
+        """Run one of `kernels.passes`, again with more room for any strip that ran out of it.
+
+        `may_fill` says that it can admit every code at a position. Returns each strip's sums.
+        """
+        canvas, slack = self.canvas, self._slack(bank, thresholds, residual)
+        if (given := bank.correlate_by_shortcut(residual)) is None:
+            given = np.empty((0, 0), np.float32)
+        filters = (bank.table, *bank.layouts, given)
+        scene = Scene(residual, canvas.pitch, canvas.strip_edges, *filters, thresholds, slack)
+        longest = self.runs.position.shape[1]
+        room = max(int(self.runs.lengths().max()) + longest, 4 * longest)
+        if may_fill:
+            room = min(longest * bank.count, _FIRST_ROOM // canvas.strips + 1)
+        strips, sums = np.arange(canvas.strips), np.empty((canvas.strips, 5))
+        while len(strips):
+            self.runs = self.runs.with_room(room)
+            done = dense_pass(len(strips), strips, scene, self.runs, sums, *settings)
+            self.positions_correlated += int(done)
+            strips, room = strips[strips >= 0], self.runs.value.shape[1] + 1
+        self.screen, self._described = Screen(slack, residual, bank.filters), None
+        return sums
+
+    def _slack(self, bank: FilterBank, thresholds: Array, residual: Array) -> Array:
+        """What is left of the slack at this residual and these filters."""
+        canvas, screen, earlier = self.canvas, self.screen, self._screened_for
+        self._screened_for = thresholds
+        if screen is None or (earlier is not None and earlier is not thresholds):
+            return np.full(canvas.positions, -1, np.float32)
+        norms = map(_largest_norm, (bank.filters, bank.filters - screen.filters))
+        images = (screen.slack, residual, screen.residual)
+        spend_slack(canvas.strips, canvas.strip_edges, *images, canvas.pitch, bank.size, *norms)
+        return screen.slack
+
+    def details(
+        self, bank: FilterBank, thresholds: Array, window: descent.Window
+    ) -> descent.Details:
+        """What a sweep needs of each listed code. It holds until the lists or filters change."""
+        strips, room = self.runs.value.shape
+        if self._details is None or self._details.position.shape != (strips, room):
+            kinds = (np.uint32, np.float32, np.float32)
+            self._details = descent.Details(*(untouched(strips, room, kind) for kind in kinds))
+        if self._described is not bank:
+            squares = np.square(bank.atoms)
+            filters = (squares, bank.extents, squares.sum((1, 2)))
+            descent.describe(strips, self.runs, thresholds, window, filters, self._details)
+            self._described = bank
+        return self._details
+
+
+def _largest_norm(filters: Array) -> float:
+    return float(np.sqrt(np.square(filters, dtype=float).sum((1, 2)).max()))

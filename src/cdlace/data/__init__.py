@@ -1,1 +1,0 @@
-"""Images: files, public sets, contrast normalisation and noise."""

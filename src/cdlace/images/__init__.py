@@ -1,0 +1,1 @@
+"""Operations on arrays of pixels: channels, scale, tiles, contrast and drawing."""

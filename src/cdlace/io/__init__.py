@@ -1,0 +1,1 @@
+"""Files: archives, checkpoints and pictures."""

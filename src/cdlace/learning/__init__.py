@@ -1,1 +1,0 @@
-"""Convolutional dictionary learning."""

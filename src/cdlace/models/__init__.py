@@ -1,1 +1,0 @@
-"""The convolutional sparse model, and its filter and code blocks."""

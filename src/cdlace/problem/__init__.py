@@ -1,0 +1,1 @@
+"""The mathematics of the model, with no solver and no back end."""

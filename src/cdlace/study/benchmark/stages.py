@@ -1,0 +1,76 @@
+"""What more threads gain, and where the time goes."""
+
+import cProfile
+import pstats
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from cdlace.api.encode import encode
+from cdlace.study.benchmark.ours import learner, median_times
+from cdlace.study.benchmark.problems import load_coding
+from cdlace.study.tables.rows import write_rows
+from cdlace.threads import use_threads
+
+_SECONDS = 10.0
+
+# The kernels of each stage, by the start of their names. The first match counts.
+_STAGES = {
+    "dense_pass": ("passes.", "screening.", "separable.correlate"),
+    "descent": ("descent.", "separable.sweep"),
+    "synthesis": ("atoms.scatter",),
+    "filter_gradient": ("atoms.gather",),
+    "lemma_3_2": ("overlaps.filter_overlaps",),
+    "lemma_3_1": ("overlaps.", "spectra."),
+    "other_kernels": ("",),
+}
+
+
+def shares(run: Callable[[], object]) -> dict[str, float]:
+    """The percentage of `run`'s time in each stage. The rest, `python`, is on one thread."""
+    with cProfile.Profile() as profile:
+        run()
+    stats: Any = pstats.Stats(profile)
+    percent = dict.fromkeys(_STAGES, 0.0)
+    for (_, _, name), (_, _, _, seconds, _) in stats.stats.items():
+        if name.startswith("cdlace.backends.cpu.kernels."):
+            kernel = name.removeprefix("cdlace.backends.cpu.kernels.")
+            stage = next(stage for stage, starts in _STAGES.items() if kernel.startswith(starts))
+            percent[stage] += 100 * seconds / stats.total_tt
+    return percent | {"python": 100 - sum(percent.values())}
+
+
+def _row(work: str, run: Callable[[], object], threads: int) -> dict[str, Any]:
+    def in_turns(tick: Callable[[], None]) -> None:  # so that a machine's drift cancels
+        for count in (threads, 1):
+            with use_threads(count):
+                run()
+            tick()
+
+    seconds, alone = median_times(in_turns, _SECONDS)
+    with use_threads(threads):
+        percent = {stage: round(share) for stage, share in shares(run).items()}
+    times = {"seconds": seconds, "one_thread_s": alone, "speed_up": alone / seconds}
+    return {"work": work, **times, **percent}
+
+
+def profile_stages(
+    images: list[Path],
+    problems: list[Path],
+    trainings: list[dict[str, Any]],
+    threads: int,
+    rows: Path,
+) -> None:
+    """Time and profile each of `trainings` on its `images`, and the coding of `problems`."""
+    found = []
+    for path, training in zip(images, trainings, strict=True):
+        learn = learner(path, training["case"], training["solver"], None)
+        work = "learning: {name}, {iterations} iterations of {solver}".format_map(training)
+        found.append(_row(work, partial(learn, training["iterations"]), threads))
+    for path in problems:
+        image, filters, alpha, weights = load_coding(path)
+        code = partial(encode, image, filters, alpha, weights=weights)
+        code(tol=0.5)  # loads the kernels
+        found.append(_row(f"api.encode: {path.parent.name}", code, threads))
+    write_rows(rows, found)

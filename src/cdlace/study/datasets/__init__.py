@@ -1,0 +1,1 @@
+"""The studies' images: bundled, public or the user's own."""

@@ -1,0 +1,1 @@
+"""The jobs that measure. Each writes rows, and draws no conclusion."""

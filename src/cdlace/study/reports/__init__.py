@@ -1,0 +1,1 @@
+"""From tables to verdicts, pages and the reproduction check."""

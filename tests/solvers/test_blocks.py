@@ -1,0 +1,119 @@
+"""The objective, its gradients and both majorizers against dense matrices."""
+
+from unittest import mock
+
+import dense
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from support import by_image, camera, codes_of, model_with, noisy, unit_filters
+
+from cdlace import HighPass
+from cdlace.backends.cpu import majorizers
+from cdlace.optim.fbpgm import FBPGM
+from cdlace.solvers.code_block import CodeBlock
+from cdlace.solvers.filter_block import FilterBlock
+from cdlace.solvers.fit import DataFit
+from cdlace.solvers.model import Model
+
+
+def make_case(highpass, shape=(6, 7), count=3, density=0.3):
+    random = np.random.default_rng(2)
+    problem = dense.Problem(random.standard_normal((2, *shape)), 3, 0.0, highpass)
+    grid = (2, count, *problem.grid)
+    codes = random.standard_normal(grid) * (random.random(grid) < density)
+    filters = unit_filters(count, 3)
+    return problem, filters, codes, model_with(problem.images, filters, codes, highpass)
+
+
+@pytest.fixture(params=[None, HighPass(2.0)], ids=["cdl", "cdl-ace"])
+def case(request):
+    return make_case(request.param)
+
+
+def test_problem_1_minimised_over_rho_equals_problem_3():
+    problem, filters, codes, model = make_case(HighPass(2.0))
+    c = dense.transform_c((6, 7), "laplacian")
+    synthesis = codes.reshape(2, -1) @ (problem.truncate @ problem.q_gamma(filters)).T
+    errors = problem.images.reshape(2, -1) - synthesis
+    system = np.vstack([np.eye(42), np.sqrt(2.0) * c])
+    rho, squares, *_ = np.linalg.lstsq(system, np.vstack([errors.T, np.zeros((42, 2))]))
+    assert model.objective == pytest.approx(squares.sum() / 2, rel=1e-5)
+    assert model.objective == pytest.approx(problem.objective(filters, codes), rel=1e-5)
+    assert_allclose(np.reshape(model.reconstruction(), (2, -1)), synthesis + rho.T, atol=1e-5)
+
+
+def test_gradients_match_matrices_and_finite_differences(case):
+    problem, filters, codes, model = case
+    weighted = model.residual.weighted
+    by_filters = -model.space.filter_gradient(model.bank, model.codes, weighted)
+    by_codes = -by_image(model, model.space.correlate(model.bank, weighted))
+    assert_allclose(by_filters, problem.filter_gradient(filters, codes), atol=1e-4)
+    assert_allclose(by_codes, problem.code_gradient(filters, codes), atol=1e-5)
+    d, z = (1e-5 * np.random.default_rng(3).standard_normal(x.shape) for x in (filters, codes))
+    change = problem.objective(filters + d, codes + z) - problem.objective(filters - d, codes - z)
+    assert np.sum(by_filters * d) + np.sum(by_codes * z) == pytest.approx(change / 2, rel=1e-4)
+
+
+def test_filter_majorizer_is_lemma_31_and_dominates_the_hessian(case):
+    problem, _, codes, model = case
+    majorizer, psi = FilterBlock(model).majorizer(), problem.psi(codes)
+    assert_allclose(majorizer, problem.lemma_31(codes), rtol=1e-5)
+    assert np.linalg.eigvalsh(np.diag(majorizer.ravel()) - psi.T @ psi).min() >= 0
+
+
+def test_code_majorizer_is_lemma_32_and_dominates_the_hessian(case):
+    problem, filters, _, model = case
+    lemma, gamma = problem.lemma_32(filters), problem.gamma(filters)
+    majorizer = np.broadcast_to(CodeBlock(model, 1.0).majorizer()[:, None, None], lemma.shape)
+    assert_allclose(majorizer, lemma, rtol=1e-5)
+    assert np.linalg.eigvalsh(np.diag(majorizer.ravel()) - gamma.T @ gamma).min() >= 0
+
+
+@pytest.mark.parametrize("spectral", [False, True])
+@pytest.mark.parametrize(("shape", "count"), [((6, 7), 35), ((5, 4), 70), ((1, 2), 3)])
+def test_both_routes_to_lemma_31_hold_even_where_lags_wrap(monkeypatch, spectral, shape, count):
+    monkeypatch.setattr(majorizers, "_spectra_are_cheaper", lambda *_: spectral)
+    problem, _, codes, model = make_case(None, shape, count)
+    assert_allclose(FilterBlock(model).majorizer(), problem.lemma_31(codes), rtol=1e-4)
+
+
+@given(
+    shape=st.tuples(st.integers(1, 70), st.integers(1, 70)),
+    count=st.sampled_from([2, 16, 50]),
+    density=st.sampled_from([0.002, 0.2]),
+    panel_bytes=st.sampled_from([1, 2**30]),
+)
+def test_lemma_31s_sums_are_those_of_the_fft_across_strips_bands_and_panels(
+    shape, count, density, panel_bytes
+):
+    random, size = np.random.default_rng(0), 4
+    grid = (3, count, shape[0] + size - 1, shape[1] + size - 1)
+    codes = random.standard_normal(grid) * (random.random(grid) < density)
+    model, lags = model_with(np.ones((3, *shape)), unit_filters(count, size), codes), np.r_[-3:4]
+    spectra = np.fft.rfft2(codes)
+    circular = np.fft.irfft2(np.einsum("lkij,lmij->kmij", spectra.conj(), spectra), grid[2:])
+    expected = np.moveaxis(np.abs(circular).sum(1)[:, lags[:, None], lags], 0, -1)
+    counts = model.codes.runs.moments(count)[0].astype(int)
+    with mock.patch.object(majorizers, "_PANEL_BYTES", panel_bytes):
+        spectral = majorizers.spectral_overlaps(model.bank, model.codes.runs)
+    for found in (spectral, majorizers.sparse_overlaps(model.bank, model.codes.runs, counts)):
+        assert_allclose(found, expected, atol=1e-5 * (1 + expected.max()))
+
+
+def test_strips_that_run_out_of_room_are_done_again_to_the_same_codes():
+    def run():
+        model = Model(DataFit([noisy(camera(130))], 5), unit_filters(20, 5))
+        solver = FBPGM([CodeBlock(model, 0.15)], model.objective, 0.0)
+        for _ in range(6):
+            solver.iterate()
+        return model
+
+    roomy = run()
+    with mock.patch("cdlace.backends.cpu.store._FIRST_ROOM", 1):
+        cramped = run()
+    assert cramped.codes.runs.value.size < roomy.codes.runs.value.size
+    assert cramped.objective == pytest.approx(roomy.objective, rel=1e-6)
+    assert_allclose(codes_of(cramped), codes_of(roomy), atol=1e-6)

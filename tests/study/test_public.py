@@ -1,0 +1,61 @@
+import hashlib
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from cdlace.study.datasets.public import ADDRESSES, checksums, fetch, public_names
+
+CONTENT = b"the pixels"
+CHECKSUM = hashlib.sha256(CONTENT).hexdigest()
+
+
+@pytest.fixture
+def mirror(tmp_path):
+    folder = tmp_path / "mirror"
+    (folder / "city").mkdir(parents=True)
+    (folder / "city/1.jpg").write_bytes(CONTENT)
+    (folder / "city/corrupt.jpg").write_bytes(CONTENT[:-1])
+    return folder
+
+
+@pytest.fixture
+def served(mirror, tmp_path):
+    """A loopback server of the mirror, and a `fetch` that downloads from it."""
+    handler = partial(SimpleHTTPRequestHandler, directory=mirror)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        addresses = {"city": f"http://127.0.0.1:{server.server_port}/city"}
+        yield server, partial(fetch, addresses=addresses, cache_folder=tmp_path / "cache")
+        server.shutdown()
+
+
+def test_a_download_is_verified_and_then_needs_no_network(served):
+    server, download = served
+    assert download("city/1.jpg", CHECKSUM).read_bytes() == CONTENT
+    server.shutdown()
+    server.server_close()
+    assert download("city/1.jpg", CHECKSUM).read_bytes() == CONTENT
+    with pytest.raises(ValueError, match=r"connect to the network.*data_mirror=DIR"):
+        download("city/2.jpg", CHECKSUM)
+
+
+def test_a_corrupt_download_is_refused_and_not_kept(served, tmp_path):
+    with pytest.raises(ValueError, match=r"SHA256 hash of downloaded file \(corrupt.jpg\)"):
+        served[1]("city/corrupt.jpg", CHECKSUM)
+    assert not list((tmp_path / "cache").rglob("*.jpg"))
+
+
+def test_a_mirror_is_verified_too(mirror):
+    assert fetch("city/1.jpg", CHECKSUM, str(mirror)) == mirror / "city/1.jpg"
+    with pytest.raises(ValueError, match="corrupt"):
+        fetch("city/corrupt.jpg", CHECKSUM, str(mirror))
+    with pytest.raises(ValueError, match="data_mirror has no file"):
+        fetch("city/2.jpg", CHECKSUM, str(mirror))
+
+
+def test_every_set_is_pinned_in_full():
+    sizes = {name: len(public_names(name)) for name in ADDRESSES}
+    assert sizes == {"city": 10, "fruit": 10, "bsd68": 68, "set12": 12, "train400": 400}
+    assert all(len(bytes.fromhex(checksum)) == 32 for checksum in checksums().values())
