@@ -20,12 +20,17 @@ reproduce: install
 check: install
 	$(BIN)/snakemake check --cores $(CORES) $(ARGS)
 
-test: install
+# The training tests need torch, which nothing else here does.
+.venv/torch-installed: .venv/installed
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt torch
+	touch $@
+
+test: .venv/torch-installed
 	$(BIN)/pytest
 
 # The kernels' tests with every index checked, for both widths of register.
 KERNEL_TESTS = tests/backends tests/solvers tests/denoisers tests/api/test_encode.py
-test-kernels: install
+test-kernels: .venv/torch-installed
 	CDLACE_CHECK_BOUNDS=1 $(BIN)/pytest -q tests/backends/test_filterbank.py
 	CDLACE_CHECK_BOUNDS=1 CDLACE_NARROW_REGISTERS=1 $(BIN)/pytest -q $(KERNEL_TESTS)
 

@@ -5,8 +5,12 @@ from pathlib import Path
 import numpy as np
 from skimage import data
 
+from cdlace.api.method import choose_method
+from cdlace.api.stream import Request, Stream
 from cdlace.backends.protocol import NonZeros
 from cdlace.images.noise import add_noise
+from cdlace.io.formats.picture import Content
+from cdlace.io.pictures import open_picture, write_picture
 from cdlace.solvers.fit import DataFit
 from cdlace.solvers.model import Model
 
@@ -49,3 +53,11 @@ def codes_of(model):
     stacked = np.zeros((len(model.bank.filters), rows * len(model.space.geometry.shapes), columns))
     stacked[found[:3]] = found.value
     return by_image(model, stacked)
+
+
+def denoise_file(source, result, sigma=None, method=None):
+    """What the command does with one file. Returns the metadata that `result` can't hold."""
+    with open_picture(source) as picture:
+        request = Request(choose_method(method, None, None, None), sigma)
+        streams = [Stream(series, request) for series in picture.series]
+        return write_picture(result, picture, [Content(s.dtype, s.blocks()) for s in streams])

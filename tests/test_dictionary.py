@@ -83,4 +83,5 @@ def test_version_1_files_open_whole(tmp_path):
                 **settings,
             )
             assert seen == [4, 5, 6]
-            assert_allclose(resumed.filters, expected[solver], atol=1e-3)
+            in_use = [0, 2] if solver == "fast" else [0, 1, 2]  # it resamples the other
+            assert_allclose(resumed.filters[in_use], expected[solver][in_use], atol=1e-3)

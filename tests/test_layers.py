@@ -11,6 +11,7 @@ from cdlace.study.jobs.digest import imported_names, imports, modules
 LAYERS = [
     "arrays references threads",
     "validation",
+    "series",
     "io",
     "images",
     "optim problem",

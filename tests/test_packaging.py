@@ -17,7 +17,7 @@ def test_a_wheel_works_outside_the_checkout(tmp_path):
         wheel.extractall(site)
     before = sorted(site.rglob("*"))
     assert (site / "cdlace/py.typed").exists()
-    assert (site / "cdlace/shipped/unrolled.npz").stat().st_size <= 5e6
+    assert (site / "cdlace/shipped/unrolled-colour.npz").stat().st_size <= 5e6
     work.mkdir()
     Image.fromarray(as_uint8(noisy(camera()))).save(work / "photo.png")
 

@@ -108,8 +108,14 @@ class Dictionary:
     def from_mat(cls, path: PathLike, variable: str | None = None) -> "Dictionary":
         """Read (p, p, K) filters from a MATLAB file: `variable`, or its only stack."""
         from scipy.io import loadmat
+        from scipy.io.matlab import MatReadError
 
-        content = loadmat(path, appendmat=False)
+        try:
+            content = loadmat(path, appendmat=False)
+        except NotImplementedError as error:
+            raise ValueError(f"{path} is in MATLAB's format 7.3; save it with -v7") from error
+        except (MatReadError, ValueError) as error:
+            raise ValueError(f"{path} is damaged or is no MATLAB file ({error})") from error
         found = [name for name, value in content.items() if np.ndim(value) >= 3]
         if variable is None and len(found) == 1:
             variable = found[0]

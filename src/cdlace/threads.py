@@ -1,4 +1,4 @@
-"""One thread pool for everything: `parallel_map` for long Python calls, and `kernels.team`.
+"""One thread pool for everything: `parallel_map` for long Python calls, and the CPU's kernels.
 
 Callers cut their work into pieces that depend on the problem alone and add up the results in
 order, so no result depends on the number of threads.
@@ -40,6 +40,18 @@ def use_threads(count: int | None) -> Iterator[None]:
         yield
     finally:
         _limit.reset(token)
+
+
+@cache
+def _libraries() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+def one_blas_thread() -> Any:
+    """A context for small matrix products, whose threads would only spin on our kernels' cores."""
+    return _libraries().limit(limits=1, user_api="blas")
 
 
 @cache

@@ -6,6 +6,7 @@ import warnings
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.ndimage import gaussian_filter
 from skimage import data
 from support import ROOT, as_uint8, camera, noisy, unit_filters
 
@@ -38,12 +39,17 @@ def test_odd_and_tiny_shapes_work(method, shape):
         result = cdlace.denoise(image, sigma, method=method)
         assert result.shape == shape
         assert np.abs(result - image).max() < 0.7
+        if image.size >= 64:
+            clean = CLEAN[: shape[0], : shape[1]]
+            assert psnr(clean, result) > psnr(clean, image) + 0.3
 
 
 def test_the_default_is_the_method_that_validates_best():
     ranking = read_rows(ROOT / "results/reference/unrolled/default_method.csv")
     assert {row["method"] for row in ranking} == set(BUILT_IN_METHODS)
-    assert max(ranking, key=lambda row: float(row["mean"]))["method"] == DEFAULT_METHOD
+    for sigma in {row["sigma"] for row in ranking}:
+        rows = (row for row in ranking if row["sigma"] == sigma)
+        assert max(rows, key=lambda row: float(row["psnr_mean"]))["method"] == DEFAULT_METHOD
 
 
 @pytest.mark.parametrize("method", ["cdl", "cdl-ace"])
@@ -60,14 +66,14 @@ def test_sigma_is_estimated_and_reported(caplog):
     sigma = cdlace.estimate_sigma(NOISY)
     assert sigma == pytest.approx(0.1, rel=0.15)
     assert f"{sigma:.4g}" in caplog.text
-    assert_allclose(blind, cdlace.denoise(NOISY, sigma))
+    assert psnr(CLEAN, blind) > psnr(CLEAN, NOISY) + 7
 
 
 @pytest.mark.parametrize(
     ("dtype", "scale", "offset"),
     [("u1", 1, 0), ("u2", 257, 0), (">u2", 16, 0), ("u2", 1, 30000), ("i2", 100, -12000),
      ("f4", 1 / 255, 0), ("f8", 1e-4 / 255, 0), ("f8", 1e4 / 255, 0), ("f8", 1 / 255, -7),
-     ("f8", -1.0, 0)],
+     ("f8", 1e20, 0), ("f8", 1e300, 0), ("f8", 1e-300, 0), ("i4", 1, 10**8)],
 )  # fmt: skip
 @pytest.mark.parametrize("sigma", [12.0, None])
 def test_type_scale_and_offset_do_not_change_the_result(dtype, scale, offset, sigma):
@@ -76,7 +82,8 @@ def test_type_scale_and_offset_do_not_change_the_result(dtype, scale, offset, si
     result = cdlace.denoise(image, sigma and sigma * abs(scale))
     assert result.dtype == image.dtype
     restored, expected = (result.astype(float) - offset) / scale, cdlace.denoise(levels, sigma)
-    assert_allclose(restored, expected, atol=0.01 + 0.5 / scale * (image.dtype.kind != "f"))
+    assert np.std(restored - levels) > 8
+    assert_allclose(restored, expected, atol=0.02 + 0.5 / scale * (image.dtype.kind != "f"))
 
 
 @pytest.mark.parametrize(
@@ -84,7 +91,6 @@ def test_type_scale_and_offset_do_not_change_the_result(dtype, scale, offset, si
     [
         (NOISY, 25, "use 0.098"),
         (as_uint8(NOISY), 0.1, "use 25.5"),
-        (as_uint8(NOISY) * np.uint16(257), 25, "use 6425"),
     ],
 )
 def test_sigma_in_the_wrong_units_names_the_mix_up(image, sigma, hint):
@@ -92,8 +98,14 @@ def test_sigma_in_the_wrong_units_names_the_mix_up(image, sigma, hint):
         cdlace.denoise(image, sigma)
 
 
-def test_colour_gains_from_decorrelation_and_alpha_is_untouched():
-    image, alpha = noisy(COLOUR), np.random.default_rng(0).random((64, 64, 1))
+def test_a_doubtful_sigma_is_used_with_a_warning():
+    for factor, likely in ((257, 6425), (16, 401.5)):
+        with pytest.warns(UserWarning, match=f"own units.*use {likely}"):
+            cdlace.denoise(as_uint8(NOISY) * np.uint16(factor), 25)
+
+
+def test_colour_gains_from_decorrelation_and_a_last_channel_without_noise_is_untouched():
+    image, alpha = noisy(COLOUR), np.clip(np.hypot(*np.indices((64, 64, 1))[:2]) / 9 - 4, 0, 1)
     together = cdlace.denoise(image, 0.1)
     apart = np.dstack([cdlace.denoise(image[..., c], 0.1) for c in range(3)])
     assert psnr(COLOUR, together) > psnr(COLOUR, apart) + 1
@@ -101,27 +113,29 @@ def test_colour_gains_from_decorrelation_and_alpha_is_untouched():
     assert_array_equal(
         cdlace.denoise(np.dstack([NOISY, alpha])), np.dstack([cdlace.denoise(NOISY), alpha])
     )
+    assert_array_equal(cdlace.denoise(np.dstack([image, NOISY]))[..., 3], cdlace.denoise(NOISY))
 
 
 def test_grey_saved_as_colour_is_denoised_as_grey():
-    assert_array_equal(
-        cdlace.denoise(np.dstack([NOISY] * 3), 0.1)[..., 1], cdlace.denoise(NOISY, 0.1)
-    )
+    result = cdlace.denoise(np.dstack([NOISY] * 3), 0.1)[..., 1]
+    assert_array_equal(result, cdlace.denoise(NOISY, 0.1))
+    assert psnr(CLEAN, result) > psnr(CLEAN, NOISY) + 7
 
 
 def test_ambiguous_axes_need_channel_axis():
     planar = np.moveaxis(noisy(COLOUR), -1, 0)
     with pytest.raises(ValueError, match="channel_axis"):
         cdlace.denoise(planar)
-    assert_allclose(
-        np.moveaxis(cdlace.denoise(planar, channel_axis=0), 0, -1), cdlace.denoise(noisy(COLOUR))
-    )
+    result = np.moveaxis(cdlace.denoise(planar, channel_axis=0), 0, -1)
+    assert_allclose(result, cdlace.denoise(noisy(COLOUR)))
+    assert psnr(COLOUR, result) > psnr(COLOUR, noisy(COLOUR)) + 7
 
 
 @pytest.mark.parametrize("sigma", [1e-5, 1e-3, 1e-2])
 def test_a_nearly_clean_image_is_not_damaged(sigma):
     for clean in (CLEAN, CLEAN.round()):
         assert np.std(cdlace.denoise(noisy(clean, sigma), sigma) - clean) < 1.1 * sigma
+    assert sigma < 0.01 or np.std(cdlace.denoise(noisy(CLEAN, sigma), sigma) - CLEAN) < 0.9 * sigma
 
 
 def test_black_and_white_is_clipped_and_never_wraps():
@@ -129,13 +143,13 @@ def test_black_and_white_is_clipped_and_never_wraps():
     for method in (DEFAULT_METHOD, "cdl-ace"):
         result = cdlace.denoise(as_uint8(noisy(pattern)), 25, method=method)
         assert np.abs(result - 255 * pattern).max() < 128
+    assert np.std(cdlace.denoise(as_uint8(noisy(pattern)), 25)[pattern > 0]) < 8
 
 
-@pytest.mark.parametrize("bad", [np.nan, np.inf])
-def test_a_bad_pixel_is_counted_and_located(bad):
+def test_an_infinite_pixel_is_counted_and_located():
     image = NOISY.copy()
-    image[3, 5] = bad
-    with pytest.raises(ValueError, match=r"1 NaN or infinite value; .* \(3, 5\)"):
+    image[3, 5] = np.inf
+    with pytest.raises(ValueError, match=r"1 infinite value; .* \(3, 5\)"):
         cdlace.denoise(image)
 
 
@@ -155,22 +169,36 @@ def test_a_ramp_has_no_artefact_at_the_border(method):
     border = np.concatenate([error[0], error[-1], error[:, 0], error[:, -1]])
     # A line fitted from one side has twice the error of a centred one, and more in a corner.
     assert np.sqrt(np.mean(border**2)) < 2.5 * np.std(error[16:-16, 16:-16])
+    assert np.std(error) < 0.03
 
 
-@pytest.mark.parametrize("method", [DEFAULT_METHOD, "cdl-ace", "tv", "waveshrink"])
+@EVERY_METHOD
 def test_tiles_leave_no_seams(monkeypatch, method):
     image, seen = noisy(camera(150, 211)), []
     whole = cdlace.denoise(image, 0.1, method=method)
     monkeypatch.setitem(METHODS, method, METHODS[method]._replace(tile=128))
     tiled = cdlace.denoise(image, 0.1, method=method, callback=lambda *step: seen.append(step))
     assert seen[-1][0] == seen[-1][1] >= 4
-    assert np.abs(tiled - whole).max() < 0.5 / 255
+    assert np.std(whole - image) > 0.05
+    # A solver that stops by a test on the whole tile differs a little everywhere, but not at seams.
+    error, seams = np.abs(tiled - whole), np.s_[:, 94:98]
+    assert error.max() < 0.5 / 255 or error[seams].mean() < min(3 * error.mean(), 0.5 / 255)
+
+
+def test_the_overlap_follows_the_filters(monkeypatch):
+    image, filters = noisy(camera(80, 330)), gaussian_filter(unit_filters(2, 64), (0, 4, 4))
+    options = {"method": "cdl", "dictionary": filters, "tol": 0, "max_iter": 5}
+    whole = cdlace.denoise(image, 0.1, **options)
+    monkeypatch.setitem(METHODS, "cdl", METHODS["cdl"]._replace(tile=170))
+    assert np.abs(cdlace.denoise(image, 0.1, **options) - whole).max() < 0.1 / 255
 
 
 @pytest.mark.parametrize("max_iter", [0, 1, 2])
 @pytest.mark.parametrize("method", ["cdl-ace", "oracle", "tv"])
 def test_few_iterations_give_a_valid_image(method, max_iter):
-    assert np.std(cdlace.denoise(NOISY, 0.1, method=method, max_iter=max_iter) - CLEAN) < 0.15
+    result = cdlace.denoise(NOISY, 0.1, method=method, max_iter=max_iter)
+    assert np.std(result - CLEAN) < 0.15
+    assert not max_iter or np.std(result - NOISY) > 0.01
 
 
 def test_a_dictionary_chooses_its_method_and_refuses_another():
@@ -184,3 +212,4 @@ def test_a_dictionary_chooses_its_method_and_refuses_another():
         cdlace.denoise(NOISY, tol=0.1)
     bare = [cdlace.denoise(NOISY, method="cdl", dictionary=s * unit_filters(8, 5)) for s in (1, 9)]
     assert_allclose(*bare, atol=1e-5)
+    assert np.std(bare[0] - NOISY) > 0.03

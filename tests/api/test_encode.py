@@ -120,3 +120,27 @@ def test_a_huge_alpha_gives_no_codes_and_stopping_short_warns():
 def test_bad_arguments_are_named(bad):
     with pytest.raises(ValueError, match=next(iter(bad))):
         cdlace.encode(camera(8), unit_filters(4, 5), 0.1, **bad)
+
+
+@pytest.mark.parametrize("factor", [1e-30, 1e20, 1e150])
+def test_any_magnitude_gives_the_same_codes_scaled(factor):
+    plain, scaled = (cdlace.encode(camera(32) * f, "cdl-ace", 0.1 * f) for f in (1, factor))
+    assert scaled.converged
+    assert scaled.objective / factor**2 == pytest.approx(plain.objective, rel=2e-3)
+    assert_allclose(scaled.reconstruct() / factor, plain.reconstruct(), atol=0.01)
+
+
+def test_wide_integers_are_scaled_and_12_bits_are_not_passed_over():
+    levels = np.rint(255 * camera(32)).astype("u1")
+    assert cdlace.encode(levels.astype("i8"), "cdl-ace").nnz == pytest.approx(
+        cdlace.encode(levels, "cdl-ace").nnz, rel=0.1
+    )
+    with pytest.warns(UserWarning, match="uint16 scaled to"):
+        cdlace.encode(levels * np.uint16(16), "cdl-ace")
+
+
+def test_nan_a_mask_and_a_masked_array_mean_the_same():
+    image, holes = camera(24), np.eye(24, dtype=bool)
+    expected = cdlace.encode(image, "cdl-ace", mask=~holes).reconstruct()
+    for marked in (np.where(holes, np.nan, image), np.ma.array(image + 9 * holes, mask=holes)):
+        assert_allclose(cdlace.encode(marked, "cdl-ace").reconstruct(), expected)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.signal import convolve2d, correlate2d
+from skimage import data
 from support import as_uint8, camera, unit_filters
 
 import cdlace
@@ -100,7 +101,7 @@ def test_an_alpha_that_zeroes_every_code_names_a_usable_range(solver):
     [
         ([], {}, "no training images"),
         ([np.ones((9, 9))], {}, "constant"),
-        ([camera(), np.full((4, 4), np.nan)], {}, "image 1 has 16 NaN"),
+        ([camera(), np.full((4, 4), np.inf)], {}, "image 1 has 16 infinite"),
         (IMAGES, {"model": "ace"}, "model must be one of"),
         (IMAGES, {"n_filters": 0}, "n_filters"),
         (IMAGES, {"alpha": -1}, "alpha"),
@@ -110,3 +111,35 @@ def test_an_alpha_that_zeroes_every_code_names_a_usable_range(solver):
 def test_bad_input_is_named(images, settings, message):
     with pytest.raises(ValueError, match=message):
         cdlace.learn(images, **settings)
+
+
+def test_a_hot_pixel_or_a_smooth_image_does_not_leave_the_filters_unused():
+    hot = np.rint(camera(96) * 300 + 100).astype("u2")
+    hot[60, 60] = 65535
+    for image in (hot, data.retina()[500:628, 100:228]):
+        assert (
+            cdlace.learn([image], n_filters=32, filter_size=8, max_iter=30).usage.nonzero()[0].size
+            > 28
+        )
+
+
+@pytest.mark.parametrize("factor", [2.0**-80, 2.0**200])
+def test_any_magnitude_gives_the_same_filters(factor):
+    options = {"n_filters": 4, "filter_size": 5, "max_iter": 6}
+    plain, scaled = (cdlace.learn(camera(32) * f, **options) for f in (1, factor))
+    assert np.allclose(scaled.filters, plain.filters, atol=1e-4)
+    assert scaled.objective[-1] / factor**2 == pytest.approx(plain.objective[-1], rel=1e-4)
+
+
+def test_missing_pixels_are_left_out():
+    options, holes = {"n_filters": 4, "filter_size": 5, "max_iter": 6}, np.eye(32, dtype=bool)
+    one = cdlace.learn(np.where(holes, np.nan, camera(32)), **options)
+    other = cdlace.learn([np.ma.array(camera(32) + 9 * holes, mask=holes)], **options)
+    assert np.array_equal(one.filters, other.filters)
+    assert one.objective[-1] < 0.9 * one.objective[0]
+
+
+@pytest.mark.parametrize("options", [{}, {"channel_axis": -1}])
+def test_a_cube_with_its_images_last_is_not_misread(options):
+    with pytest.raises(ValueError, match=r"axes|channel axis"):
+        cdlace.learn(np.dstack([camera()] * 31), **options)

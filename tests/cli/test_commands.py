@@ -49,6 +49,7 @@ def test_denoise_needs_no_option_and_reports_sigma(run):
     assert status == 0
     assert f"sigma {cdlace.estimate_sigma(NOISY):.4g} (estimated)" in output
     assert_array_equal(read("clean.png"), cdlace.denoise(NOISY))
+    assert np.std(read("clean.png") - CLEAN.astype(float)) < 12
 
 
 def test_reference_scores_and_the_side_by_side_picture(run):
@@ -87,10 +88,30 @@ def test_a_folder_goes_on_past_bad_files_and_fails_at_the_end(run):
 
 
 def test_a_stack_is_done_page_by_page(run):
-    pages = np.stack([NOISY, NOISY.T // 2, NOISY[::-1]])
+    pages = np.stack([NOISY, NOISY.T, NOISY[::-1]])
     tifffile.imwrite("stack.tif", pages, photometric="minisblack")
     assert run("denoise", "stack.tif", "-o", "out.tif")[0] == 0
-    assert_array_equal(tifffile.imread("out.tif"), [cdlace.denoise(page) for page in pages])
+    assert_array_equal(tifffile.imread("out.tif"), cdlace.denoise(pages, axes="TYX"))
+    assert np.std(tifffile.imread("out.tif")[0] - CLEAN.astype(float)) < 12
+
+
+def test_sigma_may_be_a_map_or_a_list(run):
+    np.save("map.npy", np.full(NOISY.shape, 25.0))
+    assert run("denoise", "photo.png", "-o", "a.png", "--sigma", "map.npy")[0] == 0
+    assert_array_equal(read("a.png"), cdlace.denoise(NOISY, 25))
+    np.save("two.npy", np.stack([NOISY, NOISY // 2]))
+    assert (
+        "sigma 25, 12"
+        in run("denoise", "two.npy", "-o", "b.npy", "--axes", "CYX", "--sigma", "25,12")[1]
+    )
+
+
+def test_a_replaced_file_keeps_its_mode_and_a_slash_means_a_folder(run):
+    Path("photo.png").chmod(0o600)
+    assert run("denoise", "photo.png", "-o", "photo.png", "--overwrite")[0] == 0
+    assert Path("photo.png").stat().st_mode & 0o777 == 0o600
+    assert run("denoise", "photo.png", "-o", "out.v2/")[0] == 0
+    assert Path("out.v2/photo.png").exists()
 
 
 def test_nothing_is_overwritten_unless_asked(run):
@@ -130,6 +151,13 @@ def test_an_interrupt_leaves_no_file(run, monkeypatch):
         (["denoise", "photo.png", "photo.png", "-o", "x.png"], "need a folder"),
         (["learn", "photo.png", "-o", "x.npz", "--alpha", "99"], "every code is zero"),
         (["learn", "photo.png", "-o", "x.npz", "--device", "cpu"], "does not apply"),
+        (["learn", "photo.png", "-o", "photo.png", "--overwrite"], "an image's name"),
+        (
+            ["denoise", "photo.png", "-o", "x.png", "--compare", "photo.png", "--overwrite"],
+            "an input",
+        ),
+        (["denoise", "photo.png", "-o", "x.png", "--dtype", "real"], "dtype must be"),
+        (["denoise", "photo.png", "-o", "x.png", "--sigma", "2;5"], "--sigma must be"),
         (["show", "missing.npz"], "missing.npz: No such file"),
     ],
 )

@@ -43,7 +43,7 @@ def best_threshold(x, sigma):
     return minimize_scalar(risk, bounds=(0, 5 * sigma), options={"xatol": 1e-7}).x
 
 
-@pytest.mark.parametrize("weighting", ["reciprocal", "oracle"])
+@pytest.mark.parametrize("weighting", ["reciprocal", "widened"])
 def test_the_weighted_denoiser_is_two_dense_solves(weighting):
     image, filters, sigma = noisy(3 * camera(8, 9)), unit_filters(2, 3), 0.1
     problem = dense.Problem([image], 3, 0.5 * sigma, HighPass(2 * 10 * sigma, "gradient"))

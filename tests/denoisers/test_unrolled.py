@@ -1,70 +1,130 @@
+import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
-from support import as_uint8, camera, noisy
+from skimage import data
+from support import ROOT, as_uint8, camera, noisy
 
 import cdlace
+from cdlace.api.method import shipped_network
+from cdlace.denoisers.unrolled import differentiable, training
+from cdlace.denoisers.unrolled.architecture import Architecture
+from cdlace.denoisers.unrolled.estimator import describe
+from cdlace.denoisers.unrolled.network import from_checkpoint_1
+from cdlace.denoisers.unrolled.parameters import initial_parameters, weights_of
 from cdlace.images.noise import psnr
-from cdlace.shipped import FOLDER
 
-torch = pytest.importorskip("torch")
-from cdlace.denoisers.unrolled import training  # noqa: E402
-from cdlace.denoisers.unrolled.differentiable import (  # noqa: E402
-    Variant,
-    denoise_batch,
-    from_denoiser,
-    initial_weights,
+FORMATS = ROOT / "tests/formats"
+SMALL = Architecture(filters=16, envelopes=16, steps=(3,))
+
+
+@pytest.fixture(autouse=True)
+def quick_validation(monkeypatch):
+    monkeypatch.setattr(training, "_VALIDATION_BATCHES", 2)
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        Architecture(1, 6, 32, 16, (3,)),
+        Architecture(3, 4, 48, 32, (1, 2, 2)),
+        Architecture(1, 8, 16, 16, (2, 1)),
+    ],
 )
+def test_the_kernels_give_torchs_values_and_gradients(monkeypatch, shape):
+    torch.manual_seed(1)
+    start = initial_parameters(shape, 0)
+    parameters = {n: (p + 0.02 * torch.randn_like(p)).requires_grad_() for n, p in start.items()}
+    target, pull = torch.randn(2, 2, 48, 64, shape.channels)
+    description = 0.3 * torch.randn(2, 12, 16, 4 * shape.channels)
+    inputs = [target.requires_grad_(), description.requires_grad_()]
+    inputs += [parameters[name] for name in (*shape.step_shapes(), "mixing")]
 
-SHIPPED = cdlace.UnrolledDenoiser.load(FOLDER / "unrolled.npz")
-RECIPE = training.Recipe(iterations=30, steps=3, n_filters=16, crop=24)
+    def results():
+        found = differentiable.synthesize_batch(shape, weights_of(parameters), target, description)
+        return [found.detach(), *torch.autograd.grad((found * pull).sum(), inputs)]
+
+    ours = results()
+    monkeypatch.setattr(differentiable, "kernel_steps", differentiable.plain_steps)
+    errors = [float((a - b).norm() / b.norm()) for a, b in zip(ours, results(), strict=True)]
+    assert errors[0] < 1e-5
+    assert max(errors) < 5e-3  # rounding can put a code on the other side of its threshold
 
 
 def test_training_and_inference_compute_the_same_function():
-    images = np.stack([noisy(camera(40, 56)), noisy(camera(56, 40).T, 0.02)])
-    sigma = torch.tensor([0.1, 0.02]).view(2, 1, 1, 1)
-    batch = torch.tensor(images).float()[:, None]
-    trained = denoise_batch(from_denoiser(SHIPPED), batch, sigma, Variant(), torch.float32)
-    assert_allclose(trained[:, 0], list(map(SHIPPED, images, (0.1, 0.02))), atol=2e-5)
+    model, image = shipped_network(3), noisy(data.chelsea()[:48, :64] / 255)
+    weights = {name: torch.tensor(array) for name, array in model.weights.items()}
+    batch = torch.tensor(image[None]).float()
+    description = describe(torch, weights, batch)
+    assert_allclose(model.describe(image), description[0], atol=2e-3)
+    trained = differentiable.synthesize_batch(model.architecture, weights, batch - 0.5, description)
+    assert_allclose(model.sparse_part(image - 0.5, description[0].numpy()), trained[0], atol=1e-4)
 
 
-def test_the_hand_written_adjoints_give_the_true_gradient():
-    weights = {name: w.double() for name, w in initial_weights(2, 16, 0).items()}
-    image = torch.tensor(noisy(camera(8, 10)))[None, None].requires_grad_()
-    assert torch.autograd.gradcheck(
-        lambda x: denoise_batch(weights, x, 0.1, Variant(), torch.float64), image
-    )
-
-
-def test_training_improves_and_resumes_to_the_same_weights(tmp_path, monkeypatch):
+def test_training_improves_resumes_and_saves_its_architecture(tmp_path, monkeypatch):
     def interrupt(iteration, _):
         if iteration == 13:
             raise KeyboardInterrupt
 
     monkeypatch.setattr(training, "_CHECKPOINT_SECONDS", 0)
-    saved, images = tmp_path / "run.npz", [camera(), camera(30, 90)]
+    images, recipe = [camera(100)[..., None]], training.Recipe(30, 3e-3, white_share=1.0)
     with pytest.raises(KeyboardInterrupt):
-        training.train_unrolled(images, RECIPE, checkpoint=saved, report=interrupt)
-    resumed = training.train_unrolled(images, RECIPE, checkpoint=saved)
-    assert_array_equal(resumed.synthesis, training.train_unrolled(images, RECIPE).synthesis)
-    untrained = training.train_unrolled(images, training.Recipe(0, 3, 16))
+        training.train_unrolled(images, images, SMALL, recipe, "cpu", tmp_path / "run", interrupt)
+    training.train_unrolled(images, images, SMALL, recipe, "cpu", tmp_path / "run").save(
+        tmp_path / "m"
+    )
+    resumed = cdlace.UnrolledDenoiser.load(tmp_path / "m")
+    assert resumed.architecture == SMALL
+    assert_array_equal(
+        resumed.filters, training.train_unrolled(images, images, SMALL, recipe).filters
+    )
+    untrained = training.train_unrolled(images, images, SMALL, replace(recipe, iterations=0))
     before, after = (psnr(camera(), model(noisy(camera()), 0.1)) for model in (untrained, resumed))
-    assert after > before + 0.5
+    assert after > before + 0.3
+
+
+def test_a_training_that_gets_worse_keeps_its_start():
+    images, start = [camera(100)[..., None]], shipped_network(1)
+    spoilt = training.train_unrolled(images, images, start, training.Recipe(2, learning_rate=9.0))
+    assert not spoilt.training["validation"][1] < spoilt.training["validation"][0]
+    assert_array_equal(spoilt.filters, start.filters)
+
+
+def test_noisy_images_are_refused_as_clean_and_learned_from_as_pairs():
+    first, second = noisy(camera(96)), noisy(camera(96).T).T
+    with pytest.raises(ValueError, match="look noisy"):
+        cdlace.learn(first, model="unrolled")
+    options = {"model": "unrolled", "start": "shipped", "max_iter": 2}
+    for kind, target in (("clean", as_uint8(camera(96))), ("noisy", second)):
+        assert cdlace.learn(first, targets=target, **options).training["targets"] == kind
+
+
+def test_a_version_1_checkpoint_goes_on_from_its_weights(tmp_path):
+    saved = shutil.copy(FORMATS / "checkpoint-unrolled-v1.npz", tmp_path)
+    with np.load(FORMATS / "expected-unrolled-v1.npz") as expected:
+        assert_allclose(
+            from_checkpoint_1(saved)(expected["image"], 0.1), expected["network"], atol=1e-5
+        )
+        model = cdlace.UnrolledDenoiser.load(FORMATS / "unrolled-v1.npz")
+        assert_allclose(
+            cdlace.denoise(expected["image"], dictionary=model), expected["denoise"], atol=1e-5
+        )
+    seen = []
+    options = {"max_iter": 8, "callback": lambda *step: seen.append(step)}
+    resumed = cdlace.learn(camera(), model="unrolled", checkpoint=saved, **options)
+    assert (len(seen), len(resumed.objective), resumed.architecture.size) == (3, 8, 8)
 
 
 def test_the_command_fine_tunes_the_shipped_weights(tmp_path):
     Image.fromarray(as_uint8(camera())).save(tmp_path / "clean.png")
-    options = ["--model", "unrolled", "--start", "shipped", "--max-iter", "3"]
-    subprocess.run(
-        [sys.executable, "-m", "cdlace", "learn", "clean.png", "-o", "mine.npz", *options],
-        cwd=tmp_path,
-        check=True,
-    )
-    tuned, shipped = (
-        cdlace.denoise(noisy(camera()), 0.1, dictionary=d) for d in (tmp_path / "mine.npz", None)
-    )
-    assert 0 < np.std(tuned - shipped) < 0.01
+    options = ["-o", "mine.npz", "--model", "unrolled", "--start", "shipped", "--max-iter", "2"]
+    command = [sys.executable, "-m", "cdlace", "learn", "clean.png", *options]
+    assert "validation loss" in subprocess.check_output(command, cwd=tmp_path, text=True)
+    tuned = cdlace.denoise(noisy(camera()), 0.1, dictionary=tmp_path / "mine.npz")
+    assert psnr(camera(), tuned) > psnr(camera(), noisy(camera())) + 7

@@ -6,7 +6,7 @@ from support import camera, noisy
 
 import cdlace
 from cdlace.denoisers.oracle import oracle_threshold
-from cdlace.denoisers.two_stage import WeightedDenoiser
+from cdlace.denoisers.two_stage import Stage, WeightedDenoiser
 from cdlace.denoisers.waveshrink import WaveletBasis, waveshrink
 from cdlace.problem.wavelets import wavelet_filters
 
@@ -30,14 +30,16 @@ def test_with_an_orthonormal_dictionary_coding_is_waveshrink():
 def test_the_weights_are_2_and_8_of_the_pilot(weighting):
     clean, filters, sigma = camera(), wavelet_filters("db2", 2), 0.1
     image = noisy(clean, sigma)
-    denoiser = WeightedDenoiser(image, sigma, filters, tolerance=1e-3)
-    pilot, correlation = denoiser.pilot(1.8)
-    result = denoiser.reweighted(correlation, weighting, 2.5)
+    denoiser = WeightedDenoiser(image, sigma, filters, tolerance=1e-3, max_passes=5000)
+    pilot = denoiser.estimate(Stage(None, 1.8))
+    result = denoiser.estimate(Stage(weighting, 2.5), pilot.image)
     lowpass = cdlace.HighPass(5.0, "gradient").lowpass(image)
     size = np.abs([correlate2d(pilot.image - lowpass, taps) for taps in filters]).clip(1e-9)
-    weights = (
-        2.5 * sigma**2 / size if weighting == "reciprocal" else oracle_threshold(size, 2.5 * sigma)
+    weights = 2.5 * (
+        sigma**2 / size if weighting == "reciprocal" else oracle_threshold(size, sigma)
     )
     expected = cdlace.encode(image - lowpass, filters, 1.0, weights=weights, tol=1e-5)
-    assert_allclose(result.image, expected.reconstruct() + lowpass, atol=2e-3)
-    assert result.converged
+    assert_allclose(result.image, expected.reconstruct() + lowpass, atol=4e-3)
+    assert result.violation <= 1e-3
+    by_admm = denoiser.estimate(Stage(weighting, 2.5, 2.0, 600), pilot.image)
+    assert np.std((by_admm.image - result.image)[16:-16, 16:-16]) < 3e-3

@@ -1,59 +1,72 @@
 """`cdlace.denoise` and `cdlace.estimate_sigma`."""
 
 import logging
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Sequence
 
 import numpy as np
+from numpy.typing import DTypeLike
 
-from cdlace.api.method import Choice, Trained, choose_method
+from cdlace.api.method import Trained, choose_method
+from cdlace.api.stream import Request, Stream
 from cdlace.arrays import Array
-from cdlace.images import scale
-from cdlace.images.channels import Channels, plane_sigma
-from cdlace.images.tiles import tiles
 from cdlace.io.storage import PathLike
+from cdlace.series import Series, name_axes
 from cdlace.threads import use_threads
-from cdlace.validation import channels_last, check_number, check_values
+from cdlace.validation import check_values
 
 log = logging.getLogger("cdlace")
 
 
-def _root_mean_square(values: list[float]) -> float:
-    return float(np.sqrt(np.mean(np.square(values))))
+def _series(image: Array, axes: str | None, channel_axis: int | None) -> Series:
+    check_values(
+        image[(slice(1),) * image.ndim], "the image", allow_missing=True, shape=image.shape
+    )
+    return Series.of(image, name_axes(image.shape, axes, channel_axis))
 
 
-def estimate_sigma(image: Array, *, channel_axis: int | None = None) -> float:
-    """The standard deviation of white Gaussian noise in `image`, in the image's own units."""
-    image = np.asarray(image)
-    check_values(image)
-    planes = Channels(channels_last(image, channel_axis)).sample()
-    return _root_mean_square([plane_sigma(plane) for plane in planes])
+def estimate_sigma(
+    image: Array, *, channel_axis: int | None = None, axes: str | None = None
+) -> float:
+    """The noise's root mean square in the image's own units, as `denoise` estimates it."""
+    series = _series(np.asanyarray(image), axes, channel_axis)
+    return Stream(series, Request(choose_method(None, None, None, None))).overall_noise().sigma
 
 
 def denoise(
     image: Array,
-    sigma: float | None = None,
+    sigma: float | Sequence[float] | Array | None = None,
     *,
     method: str | None = None,
     dictionary: Trained | PathLike | Array | None = None,
     tol: float | None = None,
     max_iter: int | None = None,
     channel_axis: int | None = None,
+    axes: str | None = None,
+    dtype: DTypeLike | None = None,
+    keep_impulses: bool = False,
     callback: Callable[[int, int], object] | None = None,
     threads: int | None = None,
 ) -> Array:
-    """Remove white Gaussian noise. The result has the input's shape, type and scale.
+    """Remove noise. The result has the input's shape, type and scale.
 
     Args:
-        image: grey or colour, of any real type. With two or four channels the last is alpha, and
-            is copied. Integer results are rounded and clipped; floats are not clipped.
-        sigma: the noise's standard deviation in the image's own units: 25 for a uint8 image is
-            25/255 for the same image on [0, 1]. By default it is estimated, and logged to the
-            "cdlace" logger at level INFO.
-        method: one of `cdlace.denoisers.registry.METHODS`. By default it is the one that
+        image: grey, colour, or a stack, of any real type. Masked, NaN and no-data pixels are left
+            out, and come back as they were.
+        sigma: the standard deviation of white noise in the image's own units: 25 for a uint8 image
+            is 25/255 for the same image on [0, 1]. It may be a number, one for each channel, or a
+            map. By default the noise is estimated, and logged to the "cdlace" logger at level
+            INFO. The default method then also handles correlated and signal-dependent noise.
+        method: one of those that `cdlace denoise --help` lists. By default it is the one that
             `dictionary` was trained for, or "unrolled".
         dictionary: a `Dictionary` or `UnrolledDenoiser`, its file, or a shipped dictionary's name.
         tol, max_iter: the stopping rule of an iterative method, if not the study's.
         channel_axis: the colour axis. It may be left out when it is last and the only short one.
+        axes: a letter for each axis of a stack, such as "TCYX". Y and X are the image's, S holds
+            colours, C other channels, and any other letter frames that share their noise.
+        dtype: the result's type. Integers are rounded and clipped; floats are not clipped. By
+            default it is the input's, but float32 for counts so low that rounding would lose flux.
+        keep_impulses: leave hot pixels and salt-and-pepper noise, which the default method removes.
         callback: called with the number of tiles done and their total.
 
     Example:
@@ -63,62 +76,21 @@ def denoise(
         >>> bool(np.std(cdlace.denoise(noisy) - clean) < 0.05)
         True
     """
-    chosen = choose_method(method, dictionary, tol, max_iter)
-    image = np.asarray(image)
-    check_values(image)
+    chosen, image = choose_method(method, dictionary, tol, max_iter), np.asanyarray(image)
+    series = _series(image, axes, channel_axis)
+    given = None if sigma is None else np.asarray(sigma)
     with use_threads(threads):
-        result = image.copy()
-        used = denoise_into(
-            channels_last(image, channel_axis),
-            channels_last(result, channel_axis),
-            sigma,
-            chosen,
-            callback,
+        stream = Stream(series, Request(chosen, given, dtype, keep_impulses))
+        result = np.empty(image.shape, stream.dtype)
+        for index, block in zip(series.indices(), stream.blocks(callback), strict=True):
+            result[index] = block
+    if sigma is None:
+        noise = stream.overall_noise()
+        log.info("estimated sigma: %s", ", ".join([f"{noise.sigma:.4g}", *noise.traits()]))
+    if stream.needs_floats and dtype is None:
+        warnings.warn(
+            "the result is float32, since rounding so few counts loses flux", stacklevel=2
         )
-    if sigma is None:
-        log.info("estimated sigma: %.4g", used)
+    if isinstance(image, np.ma.MaskedArray):
+        return np.ma.MaskedArray(result, image.mask.copy(), fill_value=image.fill_value)
     return result
-
-
-def denoise_into(
-    layers: Array,
-    result: Array,
-    sigma: float | None,
-    choice: Choice,
-    callback: Callable[[int, int], object] | None = None,
-) -> float:
-    """Denoise `layers` (rows, columns, channels) into `result`, a copy of it. Returns σ."""
-    if sigma is not None:
-        check_number("sigma", sigma, allow_zero=True)
-    channels = Channels(layers)
-    colours, sample = channels.colours, channels.sample()
-    if sigma == 0 or all(
-        colours[..., c].min() == colours[..., c].max() for c in range(channels.count)
-    ):
-        return sigma or 0.0
-    if sigma is None:
-        # A camera's noise differs between luminance and colour, so each gets its own estimate.
-        sigmas = [plane_sigma(plane) for plane in sample]
-    else:
-        scale.check_sigma_is_not_too_large(sigma, colours)
-        if scale.may_be_too_small(sigma, colours):
-            scale.check_sigma_is_not_too_small(sigma, plane_sigma(sample[0]), colours)
-        sigmas = [float(sigma)] * len(sample)
-    overall = _root_mean_square(sigmas)
-    white = scale.nominal_range(colours, overall)
-    # Noise under float32's resolution is none, and dividing by it would overflow.
-    denoisers = {
-        index: choice.for_noise(level / white, scale.snr_db(sample[index], level))
-        for index, level in enumerate(sigmas)
-        if level > 1e-7 * white
-    }
-    del sample
-    pieces = tiles(layers.shape[0], layers.shape[1], choice.method.tile) if denoisers else []
-    for done, tile in enumerate(pieces, 1):
-        planes = channels.split(tile.padded)
-        for index, denoiser in denoisers.items():
-            planes[index] = white * denoiser(planes[index] / white)
-        scale.store(channels.join(planes[:, *tile.inner]), result[*tile.core, : channels.count])
-        if callback:
-            callback(done, len(pieces))
-    return overall

@@ -30,6 +30,26 @@ class Choice:
     method: Method
     trained: Trained | None
     limits: dict[str, Any]
+    is_shipped: bool
+
+    def network(self, channels: int) -> UnrolledDenoiser | None:
+        """The unrolled denoiser for so many channels. A grey one takes colour plane by plane."""
+        if not isinstance(self.trained, UnrolledDenoiser):
+            return None
+        if self.is_shipped or self.trained.architecture.channels > channels:
+            return shipped_network(channels)
+        return self.trained
+
+    @property
+    def estimates_noise(self) -> bool:
+        return (
+            isinstance(self.trained, UnrolledDenoiser) and self.trained.architecture.estimates_noise
+        )
+
+    @property
+    def halo(self) -> int:
+        """The context that a tile needs on each side, beyond which its result changes invisibly."""
+        return max(48, 2 * self.trained.filters.shape[1] if self.trained else 0)
 
     def for_noise(self, sigma: float, snr_db: float) -> Callable[[Array], Array]:
         """The denoiser of a channel whose values span about [0, 1]."""
@@ -46,12 +66,16 @@ class Choice:
 
     def _value(self, tuned: Tuned, sigma: float, snr_db: float) -> float:
         if tuned.table == "extended":
-            grid = shipped.tuned(tuned.table, "snr_db", method=tuned.series)
+            grid = shipped.tuned(tuned.table, "snr_db", tuned.column, method=tuned.series)
             return float(np.interp(snr_db, *grid))
         assert isinstance(self.trained, Dictionary)
         # A bare array takes the parameters of the tuned dictionary that is nearest in redundancy.
         kind = self.trained.model or ("wavelet" if len(self.trained.filters) < 32 else "cdl")
-        grid = shipped.tuned(tuned.table, "sigma", dictionary=kind, scheme=tuned.series)
+        match = {
+            "dictionary": "wavelet" if tuned.solver == "admm" else kind,
+            "solver": tuned.solver,
+        }
+        grid = shipped.tuned(tuned.table, "sigma", tuned.column, scheme=tuned.series, **match)
         return float(np.interp(255 * sigma, *grid))
 
 
@@ -71,8 +95,15 @@ def load_trained(path: PathLike) -> Trained:
 
 
 @cache
-def _shipped(name: str) -> Trained:
-    return load_trained(name if name in shipped.DICTIONARIES else shipped.FOLDER / f"{name}.npz")
+def shipped_network(channels: int) -> UnrolledDenoiser:
+    return UnrolledDenoiser.load(shipped.network_file(channels))
+
+
+@cache
+def _shipped(name: str | None) -> Trained | None:
+    if name is None:
+        return None
+    return shipped.load_dictionary(name) if name in shipped.DICTIONARIES else shipped_network(1)
 
 
 def _check_fit(name: str, method: Method, trained: Trained) -> None:
@@ -115,6 +146,4 @@ def choose_method(
         raise ValueError(f"method {name} has no {' or '.join(sorted(unused))}")
     if trained is not None:
         _check_fit(name, method, trained)
-    elif method.trained:
-        trained = _shipped(method.trained)
-    return Choice(name, method, trained, limits)
+    return Choice(name, method, trained or _shipped(method.trained), limits, trained is None)

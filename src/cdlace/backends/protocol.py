@@ -66,9 +66,6 @@ class Codes(Protocol):
 
     def non_zeros(self) -> NonZeros: ...
 
-    def least_slack(self) -> float:
-        """At the last pass, the least that any unlisted code lay below its threshold."""
-
     def state(self) -> dict[str, Array]:
         """All that later steps depend on, so that resuming is exact."""
 
@@ -178,6 +175,18 @@ class TvDual(Protocol):
         """b − weight·∇ᵀp."""
 
 
+class Steps(Protocol):
+    """A run of the unrolled denoiser's steps. Arrays are (batch, rows, columns, channels)."""
+
+    def __call__(self, target: Array, noise: Array, start: Array | None) -> tuple[Array, Array]:
+        """The synthesis and envelopes, from each filter's noise by cell and the first envelopes."""
+
+    def traced(
+        self, target: Array, noise: Array, start: Array | None
+    ) -> tuple[Array, Array, Callable[[Array, Array], dict[str, Array]]]:
+        """The same, and the map from their gradients to those of the arguments and the weights."""
+
+
 class Backend(Protocol):
     def space(self, geometry: Geometry, masks: Sequence[Array] | None = None) -> Space: ...
 
@@ -189,8 +198,7 @@ class Backend(Protocol):
     def oracle_threshold(self, values: Array, sigma: float, table: Array, end: float) -> Array:
         """σ·φ₁(|values|/σ), from a `table` of x·φ₁(x) on [0, end]."""
 
-    def unrolled(self, weights: Sequence[Array]) -> Callable[[Array], Array]:
-        """The unrolled denoiser's steps."""
+    def unrolled(self, weights: Mapping[str, Array], size: int, saturation: float) -> Steps: ...
 
     def hardware(self) -> str: ...
 

@@ -23,6 +23,10 @@ Images = Annotated[list[Path], typer.Argument(help="Image files, or folders of t
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace files that exist.")]
 Threads = Annotated[int | None, typer.Option(min=1, help="[default: all cores]")]
 ChannelAxis = Annotated[int | None, typer.Option(help="The colour axis of .npy arrays.")]
+Axes = Annotated[
+    str | None,
+    typer.Option(help="The axes of .npy stacks, such as TCYX; S stands for colours."),
+]
 _ADVISED = "\n".join(
     f"  {n:<10}{m.summary}:\n{'':12}{m.advice}" for n, m in METHODS.items() if m.advice
 )
@@ -34,13 +38,14 @@ _ACRONYMS = "CDL is convolutional dictionary learning; ACE is adaptive contrast 
 def denoise(
     images: Images,
     output: Annotated[
-        Path, typer.Option("--output", "-o", help="A file, or a folder for several images.")
+        str, typer.Option("--output", "-o", help="A file, or a folder for several images.")
     ],
     sigma: Annotated[
-        float | None,
+        str | None,
         typer.Option(
-            help="The noise's standard deviation in the image's own units: 25 in an 8-bit file is "
-            "6425 in a 16-bit one, and 0.098 in floats on [0, 1].  [default: estimated]"
+            help="The standard deviation of white noise in the image's own units: 25 in an 8-bit "
+            "file is 6425 in a 16-bit one, and 0.098 in floats on [0, 1]. Also one for each "
+            "channel (8,10,15), or an image file with a map of it.  [default: estimated]"
         ),
     ] = None,
     method: Annotated[
@@ -60,18 +65,28 @@ def denoise(
     compare: Annotated[
         Path | None, typer.Option(help="Save a side-by-side picture to this file or folder.")
     ] = None,
+    dtype: Annotated[
+        str | None,
+        typer.Option(help="Such as float32.  [default: the input's, unless that would lose flux]"),
+    ] = None,
+    keep_impulses: Annotated[
+        bool, typer.Option("--keep-impulses", help="Leave hot pixels and salt-and-pepper noise.")
+    ] = False,
     channel_axis: ChannelAxis = None,
+    axes: Axes = None,
     overwrite: Overwrite = False,
     threads: Threads = None,
 ) -> None:
-    """Remove Gaussian noise, keeping each image's depth, colour and alpha."""
+    """Remove noise, keeping each file's depth, channels, pages and metadata."""
     from cdlace.api.method import choose_method
-    from cdlace.cli.denoise import Batch
+    from cdlace.api.stream import Request
+    from cdlace.cli.denoise import Batch, parse_sigma
     from cdlace.threads import use_threads
 
     chosen = choose_method(method, dictionary, tol, max_iter)
     with use_threads(threads):
-        batch = Batch(chosen, sigma, output, reference, compare, channel_axis, overwrite)
+        request = Request(chosen, parse_sigma(sigma), dtype, keep_impulses)
+        batch = Batch(request, output, reference, compare, axes, channel_axis, overwrite)
         raise typer.Exit(batch.run(images))
 
 
@@ -103,14 +118,22 @@ def learn(
         str | None, typer.Option(help="Unrolled only: fine-tune this file, or `shipped`.")
     ] = None,
     device: Annotated[str | None, typer.Option(help="Unrolled only: cpu or cuda.")] = None,
-    bfloat16: Annotated[
-        bool, typer.Option("--bfloat16", help="Unrolled only: faster on hardware that has it.")
+    targets: Annotated[
+        Path | None,
+        typer.Option(
+            help="Unrolled only: a file, or a folder of files by the same names, with each noisy "
+            "image's clean version or a second noisy frame of it."
+        ),
+    ] = None,
+    assume_clean: Annotated[
+        bool, typer.Option("--assume-clean", help="Unrolled only: train on images that look noisy.")
     ] = False,
     channel_axis: ChannelAxis = None,
+    axes: Axes = None,
     overwrite: Overwrite = False,
     threads: Threads = None,
 ) -> None:
-    """Learn filters from clean images. Run it again after an interruption to resume."""
+    """Learn filters, or a denoiser. Run it again after an interruption to resume."""
     from cdlace.cli.learn import train
     from cdlace.threads import use_threads
 
@@ -123,9 +146,11 @@ def learn(
         "device": device,
     }
     given = {name: value for name, value in (options | others).items() if value is not None}
-    given |= {"bfloat16": True} if bfloat16 else {}
+    given |= {"assume_clean": True} if assume_clean else {}
     with use_threads(threads):
-        raise typer.Exit(train(images, output, model, given, channel_axis, overwrite))
+        raise typer.Exit(
+            train(images, targets, output, model, given, axes, channel_axis, overwrite)
+        )
 
 
 @app.command()

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from cdlace.arrays import Array
-from cdlace.images.channels import Channels
+from cdlace.images.missing import missing_pixels
 from cdlace.images.noise import psnr
-from cdlace.images.scale import nominal_range
+from cdlace.images.scale import nominal_scale
 from cdlace.io.storage import atomic
 
 _SSIM_WINDOW = 7
@@ -16,9 +16,10 @@ _SHOWN_PIXELS = 1000
 
 
 def _on_unit_range(page: Array, like: Array) -> Array:
-    """Without alpha, and divided by the white of `like` if that is of the same type."""
-    white = nominal_range(Channels(like if like.dtype == page.dtype else page).colours)
-    return np.divide(Channels(page).colours, white, dtype=np.float32)
+    """On the scale of `like` if that is of the same type, and with missing pixels black."""
+    like = like if like.dtype == page.dtype else page
+    scale = nominal_scale(np.ma.getdata(like)[~missing_pixels(like)])
+    return np.where(missing_pixels(page), 0, scale.to_unit(page)).astype(np.float32)
 
 
 def _ssim(clean: Array, page: Array) -> float:

@@ -1,12 +1,13 @@
 """Which files a command reads, and which it may write."""
 
 import os
-from collections.abc import Iterator
+import warnings
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from cdlace.cli.messages import describe, say
-from cdlace.io.folders import list_folder
+from cdlace.io.folders import UNREAD, list_folder, suffix_of
 
 
 class Inputs:
@@ -27,7 +28,8 @@ class Inputs:
             return [path]
         images, strays = list_folder(path)
         for stray in strays:
-            self._fail(stray, "skipped, since its suffix is not an image's")
+            kind = UNREAD.get(suffix_of(stray), "files with this suffix")
+            self._fail(stray, f"skipped, since cdlace does not read {kind}")
         for inner in sorted(
             item for item in path.iterdir() if item.is_dir() and item.name[0] != "."
         ):
@@ -42,14 +44,18 @@ class Inputs:
 
     @contextmanager
     def handling(self, path: Path) -> Iterator[None]:
-        try:
-            yield
-        except (ValueError, OSError, MemoryError) as error:
-            self._fail(path, describe(error))
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: say(f"warning: {path}: {message}")
+            try:
+                yield
+            except (ValueError, OSError, MemoryError) as error:
+                self._fail(path, describe(error))
 
 
-def check_output(path: Path, overwrite: bool) -> None:
+def check_output(path: Path, overwrite: bool, inputs: Iterable[Path] = ()) -> None:
     """Refuse, before any long work, a path that must not or cannot be written."""
+    if path.exists() and any(other.exists() and path.samefile(other) for other in inputs):
+        raise ValueError(f"{path} is an input, and would be replaced by something else")
     if path.is_dir():
         raise ValueError(f"{path} is a folder; name a file")
     if os.path.lexists(path) and not overwrite:

@@ -15,7 +15,7 @@ from cdlace.io.storage import atomic
 @styled()
 def show_file(file: str, output: Path, overwrite: bool) -> None:
     trained = load_trained(file)
-    check_output(output, overwrite)
+    check_output(output, overwrite, [Path(file)])
     curve = trained.objective
     if isinstance(trained, Dictionary):
         filters, title = (
@@ -27,9 +27,9 @@ def show_file(file: str, output: Path, overwrite: bool) -> None:
         }
     else:
         filters, title, facts = (
-            trained.synthesis[-1],
-            "The last step's filters",
-            {"model": "unrolled"},
+            trained.filters[..., 0],
+            "The last step's filters" + ", in luminance" * (trained.architecture.channels > 1),
+            {"model": "unrolled", "architecture": trained.architecture},
         )
         # One batch's loss says more about its crops than about the training.
         window = max(len(curve) // 100, 1)

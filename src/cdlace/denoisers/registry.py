@@ -31,6 +31,8 @@ class Tuned(NamedTuple):
     option: str
     table: str
     series: str
+    solver: str = "converged"
+    column: str = "parameter"
 
 
 class Method(NamedTuple):
@@ -69,18 +71,21 @@ _BOTH_LIMITS, _TILE_WITH_DENSE_WEIGHTS = ("tol", "max_iter"), 384
 _ACE = Method("", "denoisers.ace:denoise_ace", _ace, "cdl-ace", limits=_BOTH_LIMITS, tile=512)
 
 
-def _ace_with_weights(weighting: str, summary: str) -> Method:
+def _ace_with_weights(name: str, weighting: str, summary: str) -> Method:
     return _ACE._replace(
         summary=summary,
         function="denoisers.ace:denoise_ace_weighted",
         options=lambda setting: _ace(setting) | {"weighting": weighting},
-        tuned=(Tuned("parameter", "extended", f"cdl-ace-{weighting}"),),
+        tuned=(Tuned("parameter", "extended", f"cdl-ace-{name}"),),
         tile=_TILE_WITH_DENSE_WEIGHTS,
     )
 
 
 def _two_stage(weighting: str | None, summary: str) -> Method:
-    second = (Tuned("parameter", "weighting", weighting),) if weighting else ()
+    second = [Tuned("parameter", "weighting", weighting)] if weighting else []
+    if weighting == "oracle":  # it needs the early stop
+        names = ("parameter", "rho", "iterations")
+        second = [Tuned(name, "weighting", weighting, "admm", name) for name in names]
     return Method(
         summary,
         "denoisers.two_stage:denoise_weighted",
@@ -98,6 +103,7 @@ METHODS = {
         "a few shrinkage steps, trained for denoising",
         "denoisers.unrolled.safeguards:denoise_unrolled",
         trained="unrolled",
+        tile=640,
         advice="the best by far",
     ),
     "cdl-ace": _ACE._replace(
@@ -119,9 +125,11 @@ METHODS = {
         tuned=(Tuned("alpha", "extended", "cdl-ace-retuned"),),
     ),
     "cdl-ace-reciprocal": _ace_with_weights(
-        "reciprocal", "cdl-ace with correlation-reciprocal weights"
+        "reciprocal", "reciprocal", "cdl-ace with correlation-reciprocal weights"
     ),
-    "cdl-ace-oracle": _ace_with_weights("oracle", "cdl-ace with oracle weights"),
+    "cdl-ace-oracle": _ace_with_weights(
+        "oracle", "widened", "cdl-ace with oracle thresholds at kσ"
+    ),
     "cdl-ace-firm": _ACE._replace(
         summary="cdl-ace with a firm threshold",
         options=lambda setting: _ace(setting) | {"concavity": setting.firm_concavity},

@@ -7,7 +7,7 @@ import numpy as np
 from cdlace.arrays import Array
 from cdlace.denoisers.oracle import oracle_threshold
 
-Weighting = Literal["reciprocal", "oracle"]
+Weighting = Literal["reciprocal", "oracle", "widened"]
 
 _FLOOR = 1e-3  # of σ: a smaller correlation gives a threshold that nothing passes anyway
 
@@ -15,9 +15,15 @@ _FLOOR = 1e-3  # of σ: a smaller correlation gives a threshold that nothing pas
 def weighted_thresholds(
     weighting: Weighting, correlation: Array, sigma: float, parameter: float
 ) -> Array:
-    """Equation (2), λw = lσ²/|Dᵀy|, or (8), w = φ_kσ(Dᵀy). `parameter` is l or k."""
+    """λw of (1): parameter·σ²/|Dᵀy| by equation (2), or parameter·φ_σ(Dᵀy) by (8).
+
+    "widened" is ours: φ at the noise level parameter·σ, which suits solvers that run on.
+    """
     size = np.abs(correlation)
     np.maximum(size, _FLOOR * sigma, out=size)
-    if weighting == "oracle":
+    if weighting == "widened":
         return oracle_threshold(size, parameter * sigma)
+    if weighting == "oracle":
+        size = oracle_threshold(size, sigma)
+        return np.multiply(size, parameter, out=size)
     return np.divide(parameter * sigma**2, size, out=size)

@@ -1,62 +1,65 @@
-"""A picture's colours as decorrelated channels, and the noise in each."""
+"""Which of a frame's channels belong together, and the noise in one."""
 
-import warnings
-from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
 from cdlace.arrays import Array
 
-_SAMPLE_PIXELS = 2**21
-_BAND_ROWS = 64
+_MOST_UNLIKE_NOISE = 3.0
+_LEAST_SHARED_EDGES = 0.3
+_NORMAL_QUARTILE = 0.6744897501960817
 
 
-@cache
-def _opponent_basis() -> Array:
-    rows = np.array([[1, 1, 1], [1, 0, -1], [1, -2, 1]], float)
-    return rows / np.linalg.norm(rows, axis=1, keepdims=True)
+class Group(NamedTuple):
+    """One channel, three colours, or a grey that is stored three times."""
 
-
-class Channels:
-    """The planes to denoise in an array (rows, columns, channels), alpha left out.
-
-    Three colours become luminance and two opponent colours. That transform is orthonormal, so white
-    noise keeps its σ. Grey saved as colour is one plane, since its noise is the same in all three.
-    """
-
-    def __init__(self, layers: Array) -> None:
-        count = layers.shape[2]
-        self.colours = layers[..., : {2: 1, 4: 3}.get(count, count)]
-        self.count = self.colours.shape[2]
-        self.is_grey = self.count == 1 or (
-            self.count == 3 and all(np.array_equal(layers[..., 0], layers[..., c]) for c in (1, 2))
-        )
-        self.planes = 1 if self.is_grey else self.count
-        self.basis = _opponent_basis() if self.planes == 3 else np.eye(self.planes)
-
-    def split(self, window: tuple[slice, slice] | Array) -> Array:
-        """(planes, rows, columns) in float64."""
-        return np.einsum(
-            "pc,ijc->pij", self.basis, self.colours[window][..., : self.planes].astype(float)
-        )
-
-    def join(self, planes: Array) -> Array:
-        return np.einsum("pc,pij->ijc", self.basis, planes)
-
-    def sample(self) -> Array:
-        """The planes, or for a large picture bands of rows spread evenly over it."""
-        rows, columns = self.colours.shape[:2]
-        every = -(-rows * columns // _SAMPLE_PIXELS)
-        return self.split(np.flatnonzero(np.arange(rows) // _BAND_ROWS % every == 0))
+    read: list[int]
+    written: list[int]
 
 
 def plane_sigma(plane: Array) -> float:
-    """scikit-image's estimate, from the median size of the finest diagonal wavelet details."""
-    from skimage.restoration import estimate_sigma
+    """Donoho's estimate, from the median size of the finest diagonal wavelet details.
+
+    Those of flat regions are left out: they are zero up to rounding.
+    """
+    import pywt
 
     # Along an axis of a few pixels the details are mostly the border's mirror image.
     if min(plane.shape) < 4:
         plane = (plane if plane.shape[1] >= plane.shape[0] else plane.T).ravel()
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # about short axes, and the median of no details at all
-        return float(np.nan_to_num(estimate_sigma(plane)))
+    details = abs(pywt.dwtn(plane, "db2")["d" * plane.ndim])
+    details = details[details > 1e-12 * abs(plane).max()]
+    return float(np.median(details)) / _NORMAL_QUARTILE if details.size else 0.0
+
+
+def _share_their_edges(layers: Array) -> bool:
+    """Whether each channel's coarse gradients lie where the others' do, as in a photograph."""
+    rows, columns = (length // 4 for length in layers.shape[:2])
+    if min(rows, columns) < 6:
+        return True
+    coarse = layers[: 4 * rows, : 4 * columns].reshape(rows, 4, -1).sum(1)
+    coarse = coarse.reshape(rows, columns, 4, 3).sum(2)
+    edges = np.hypot(coarse[2:, 1:-1] - coarse[:-2, 1:-1], coarse[1:-1, 2:] - coarse[1:-1, :-2])
+    with np.errstate(invalid="ignore", divide="ignore"):
+        shared = np.corrcoef(edges.reshape(-1, 3).T) - 2 * np.eye(3)
+    return bool(shared.max(1).min() > _LEAST_SHARED_EDGES)
+
+
+def channel_groups(
+    layers: Array, sigmas: Array, is_colour: bool | None, alpha: tuple[int, ...]
+) -> list[Group]:
+    """Three channels are coded as colour only if they behave as colours do.
+
+    Stains of unlike brightness, or an empty channel, would leak into each other.
+    """
+    count, colours = layers.shape[2], [0, 1, 2]
+    alone = [Group([c], [c]) for c in range(count) if c not in alpha]
+    if not (is_colour or (is_colour is None and count in (3, 4))):
+        return alone
+    if all(np.array_equal(layers[..., 0], layers[..., c]) for c in (1, 2)):
+        return [Group([0], colours), *alone[3:]]
+    are_alike = sigmas[:3].max() < _MOST_UNLIKE_NOISE * sigmas[:3].min()
+    if are_alike and _share_their_edges(layers[..., :3]):
+        return [Group(colours, colours), *alone[3:]]
+    return alone

@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from cdlace.arrays import Array
 
-HALO = 40  # context on each side, beyond which no method's result changes visibly
-_ALIGNMENT = 8  # keeps strided filters and decimated wavelets in step from tile to tile
+_ALIGNMENT = 16  # keeps strided filters, pyramids and decimated wavelets in step from tile to tile
 
 Window = tuple[slice, slice]
 
@@ -18,22 +17,24 @@ class Tile(NamedTuple):
     inner: Window  # the core within the padded tile
 
 
-def _cuts(length: int, side: int) -> list[tuple[slice, slice, slice]]:
+def _cuts(length: int, side: int, halo: int) -> list[tuple[slice, slice, slice]]:
     count = math.ceil(length / side)
     edges = [length * index // count // _ALIGNMENT * _ALIGNMENT for index in range(count)]
     cuts = []
     for start, stop in pairwise([*edges, length]):
-        first = max(start - HALO, 0)
+        first = max(start - halo, 0)
         cuts.append(
-            (slice(first, stop + HALO), slice(start, stop), slice(start - first, stop - first))
+            (slice(first, stop + halo), slice(start, stop), slice(start - first, stop - first))
         )
     return cuts
 
 
-def tiles(rows: int, columns: int, side: int) -> list[Tile]:
+def tiles(rows: int, columns: int, side: int, halo: int) -> list[Tile]:
+    """Tiles of at most about `side`, each with at least `halo` pixels of context."""
+    halo = math.ceil(halo / _ALIGNMENT) * _ALIGNMENT
     return [
         Tile((down[0], across[0]), (down[1], across[1]), (down[2], across[2]))
-        for down, across in product(_cuts(rows, side), _cuts(columns, side))
+        for down, across in product(_cuts(rows, side, halo), _cuts(columns, side, halo))
     ]
 
 

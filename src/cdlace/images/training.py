@@ -1,32 +1,65 @@
-"""From what users pass as training images to grey floating-point ones."""
+"""From what users pass as training images to floating-point ones."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from skimage.util import img_as_float
 
 from cdlace.arrays import Array
 from cdlace.images.contrast import normalise_contrast, to_grey
-from cdlace.validation import channels_last, check_values
+from cdlace.images.missing import missing_pixels
+from cdlace.images.scale import nominal_scale
+from cdlace.series import Series, name_axes
+from cdlace.validation import check_values
 
 
-def grey_images(images: Array | Iterable[Array], channel_axis: int | None = None) -> list[Array]:
-    """A list of images, a stack (L, rows, columns) or one image, as grey floats.
+def as_float(image: Array) -> Array:
+    """Floats with NaN for what is missing.
 
-    Integers are scaled to [0, 1] by their type's range, as in scikit-image.
+    Integers of 8 or 16 bits are scaled to [0, 1] by their type's range, as in scikit-image. Wider
+    ones never fill theirs, and are scaled by the bits that they use.
     """
-    if isinstance(images, np.ndarray):
-        one_colour = images.ndim == 3 and (channel_axis is not None or images.shape[2] <= 4)
-        if images.ndim <= 2 or one_colour:
+    missing, values = missing_pixels(image), np.ma.getdata(image)
+    if values.dtype.kind in "iu" and values.dtype.itemsize > 2 and not missing.all():
+        values = values / nominal_scale(values[~missing]).white
+    return (
+        np.where(missing, np.nan, img_as_float(values)) if missing.any() else img_as_float(values)
+    )
+
+
+def each_image(images: Array | Iterable[Array], channel_axis: int | None) -> Iterator[Array]:
+    """A list of images, a stack (L, rows, columns) or one image, as (rows, columns, 1 or 3)."""
+    if hasattr(images, "__array__") or hasattr(images, "__array_interface__"):
+        images = np.asanyarray(images)
+        shape = images.shape
+        if len(shape) <= 2 or (len(shape) == 3 and (channel_axis is not None or shape[2] <= 4)):
             images = [images]
-    greys = []
-    for index, image in enumerate(map(np.asarray, images)):
-        check_values(image, f"image {index}")
-        layers = channels_last(image, channel_axis if image.ndim == 3 else None)
-        greys.append(to_grey(img_as_float(layers)))
-    if not greys:
-        raise ValueError("there are no training images")
-    return greys
+        elif len(shape) == 3 and 2 * shape[2] <= shape[1] < 4 * shape[0] < 16 * shape[1]:
+            raise ValueError(
+                f"the axes of a stack are (images, rows, columns), which seems wrong for shape "
+                f"{shape}; pass a list of the images, such as list(np.moveaxis(stack, -1, 0))"
+            )
+    for index, image in enumerate(map(np.asanyarray, images)):
+        check_values(image, f"image {index}", allow_missing=True)
+        axes = name_axes(image.shape, None, channel_axis if image.ndim == 3 else None)
+        (layers,) = Series.of(image, axes).frames(image)
+        if layers.shape[2] > 4:
+            raise ValueError(
+                f"image {index} has {layers.shape[2]} channels along its channel axis, which are "
+                "no colours; pass each as an image"
+            )
+        yield layers[..., : 3 if layers.shape[2] > 2 else 1]
+
+
+def grey_images(
+    images: Array | Iterable[Array], channel_axis: int | None = None, compact: bool = False
+) -> list[Array]:
+    """The luminance of `each_image`. `compact` takes float32, where that holds the values."""
+    greys = (to_grey(as_float(layers)) for layers in each_image(images, channel_axis))
+    return [
+        grey.astype("f4") if compact and 1e-30 < np.abs(np.nan_to_num(grey)).max() < 1e30 else grey
+        for grey in greys
+    ]
 
 
 def preprocess(images: list[Array], preprocessing: str) -> list[Array]:

@@ -14,6 +14,10 @@ from cdlace.io.storage import PathLike, load_archive, save_archive
 KIND, VERSION = "checkpoint", 1
 
 
+def saved_settings(path: PathLike | None) -> dict[str, Any]:
+    return load_archive(path, KIND, VERSION)[0]["run"] if path and Path(path).exists() else {}
+
+
 class Checkpoint:
     """A file that resumes only the run that wrote it: the same `settings` and the same `data`."""
 

@@ -2,8 +2,7 @@
 
 import json
 import os
-import zipfile
-import zlib
+import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,6 +23,8 @@ def atomic(path: PathLike) -> Iterator[Path]:
     partial = path.with_name(f".partial-{os.getpid()}-{path.name[-60:]}")
     try:
         yield partial
+        if path.exists():
+            shutil.copymode(path, partial)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
@@ -46,7 +47,7 @@ def _read(path: PathLike, names: list[str] | None) -> tuple[dict[str, Any], dict
             names = [name for name in archive if name != "header"] if names is None else names
             header["kind"], header["version"] = str(header["kind"]), int(header["version"])
             return header, {name: archive[name] for name in names}
-        except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError) as error:
+        except Exception as error:  # zipfile, zlib, json and NumPy each have their own
             raise ValueError(f"{path} is damaged or is not a cdlace file ({error})") from error
 
 

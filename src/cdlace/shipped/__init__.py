@@ -11,6 +11,10 @@ FOLDER = Path(__file__).parent
 DICTIONARIES = ("cdl-ace", "cdl", "wavelet")
 
 
+def network_file(channels: int) -> Path:
+    return FOLDER / f"unrolled-{'grey' if channels == 1 else 'colour'}.npz"
+
+
 def load_dictionary(name: str = "cdl-ace") -> Dictionary:
     """A dictionary that comes with cdlace.
 
@@ -26,11 +30,11 @@ def load_dictionary(name: str = "cdl-ace") -> Dictionary:
 
 
 @cache
-def tuned(table: str, level: str, **match: str) -> tuple[list[float], list[float]]:
-    """The noise levels in column `level` of a tuning table, and the parameter chosen at each."""
+def tuned(table: str, level: str, column: str, **match: str) -> tuple[list[float], list[float]]:
+    """The noise levels in column `level` of a tuning table, and the `column` chosen at each."""
     with (FOLDER / f"{table}_tuning.csv").open(newline="", encoding="utf-8") as file:
         rows = [
             r for r in csv.DictReader(file) if (match | {"chosen": "True"}).items() <= r.items()
         ]
     rows.sort(key=lambda row: float(row[level]))
-    return [float(row[level]) for row in rows], [float(row["parameter"]) for row in rows]
+    return [float(row[level]) for row in rows], [float(row[column]) for row in rows]

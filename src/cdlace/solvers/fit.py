@@ -38,10 +38,8 @@ class DataFit:
         self.highpass, self.is_masked = highpass, masks is not None
         # R removes a constant, so taking it out first changes nothing but float32's rounding.
         self._means = [
-            float(np.mean(image, where=np.broadcast_to(mask, image.shape) != 0))
-            if highpass
-            else 0.0
-            for image, mask in zip(images, masks or [True] * len(images), strict=True)
+            float(np.mean(image, where=masks[index] != 0 if masks else True)) if highpass else 0.0
+            for index, image in enumerate(images)
         ]
         self.target = self.space.pack(map(np.subtract, images, self._means))
         self._lowpass = self.space.lowpass(highpass) if highpass else None

@@ -66,5 +66,13 @@ class Model:
         synthesis = self.space.unpack(self.space.synthesize(self.bank, self.codes))
         return list(map(np.add, synthesis, self.fit.lowpass_parts(self.residual.error)))
 
+    def largest_correlation(self) -> float:
+        """Of a filter with the residual. At zero codes, no larger α leaves any."""
+        space, tiny = self.space, 1e-12  # a threshold under which no position is screened out
+        thresholds = space.thresholds(self.bank, tiny)
+        return (
+            tiny * space.admit(self.bank, space.codes(), thresholds, self.residual.weighted).ratio
+        )
+
     def moments(self) -> Moments:
         return self.codes.moments(len(self.bank.filters))

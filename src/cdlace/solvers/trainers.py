@@ -3,6 +3,7 @@
 import numpy as np
 
 from cdlace.arrays import Array
+from cdlace.backends.protocol import Signal
 from cdlace.optim.fbpgm import FBPGM
 from cdlace.optim.monotone import MonotoneDescent
 from cdlace.solvers.code_block import CodeBlock
@@ -12,6 +13,7 @@ from cdlace.solvers.model import Model
 from cdlace.solvers.working_set import WorkingSet
 
 _STEPS_PER_PASS = 4
+_RESAMPLING = 4  # iterations between looks for unused filters
 _PATIENCE = 10  # iterations over which the fast solver measures its progress
 
 
@@ -24,13 +26,16 @@ def noise_filters(count: int, size: int, random: np.random.Generator) -> Array:
     return _unit_norm(random.standard_normal((count, size, size)))
 
 
-def patch_filters(fit: DataFit, count: int, random: np.random.Generator) -> Array:
-    """Patches of the high-passed images, drawn in proportion to the energy at their centres.
+def patch_filters(
+    fit: DataFit, count: int, random: np.random.Generator, signal: Signal | None = None
+) -> Array:
+    """Patches of `signal` or the high-passed images, drawn in proportion to their energy.
 
     Each matches some of the data from the first pass, so none starts out unused.
     """
     filters = noise_filters(count, fit.space.geometry.filter_size, random)
-    patches = fit.space.patches(fit.weigh(fit.target).weighted, random.random(count))
+    signal = fit.weigh(fit.target).weighted if signal is None else signal
+    patches = fit.space.patches(signal, random.random(count))
     # A little noise separates patches that were drawn twice.
     return _unit_norm(
         patches + (0.05 * np.linalg.norm(patches, axis=(1, 2)) + 1e-30)[:, None, None] * filters
@@ -120,7 +125,20 @@ class FastTrainer(Trainer):
         self.working_set = WorkingSet(self.codes)
         self.solver = MonotoneDescent((self.working_set, self.filters))
 
+    def _resample_unused(self) -> None:
+        """Filters without codes become patches of the residual, which changes no objective."""
+        model = self.model
+        if (unused := model.moments().usage == 0).any():
+            random, filters = np.random.default_rng(len(self.history)), model.bank.filters.copy()
+            filters[unused] = patch_filters(
+                model.fit, unused.sum(), random, model.residual.weighted
+            )
+            self.filters.previous = np.where(unused[:, None, None], filters, self.filters.previous)
+            model.bank = model.space.bank(filters)
+
     def _update(self) -> str | None:
+        if len(self.history) % _RESAMPLING == 0:
+            self._resample_unused()
         self.working_set.grow()
         for _ in range(_STEPS_PER_PASS):
             self.solver.iterate()

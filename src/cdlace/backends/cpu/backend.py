@@ -2,14 +2,14 @@
 
 import os
 import platform
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 
 import numpy as np
 
 from cdlace.arrays import Array
 from cdlace.backends.cpu.runtime import jit
-from cdlace.backends.protocol import Space, TvDual
+from cdlace.backends.protocol import Space, Steps, TvDual
 from cdlace.problem.geometry import Geometry
 
 
@@ -40,10 +40,10 @@ class CpuBackend:
         oracle_lookup(out.ravel("K"), float(sigma), table, end)
         return out
 
-    def unrolled(self, weights: Sequence[Array]) -> Callable[[Array], Array]:
-        from cdlace.backends.cpu.shrinkage import Steps
+    def unrolled(self, weights: Mapping[str, Array], size: int, saturation: float) -> Steps:
+        from cdlace.backends.cpu import shrinkage
 
-        return Steps(*weights)
+        return shrinkage.Steps(weights, size, saturation)
 
     def hardware(self) -> str:
         return f"{platform.machine()} {jit.processor_name()}, {os.cpu_count()} cores"

@@ -55,9 +55,6 @@ class CodeStore:
         used = np.flatnonzero(value)
         return NonZeros(filter_id[used], *np.divmod(position[used], self.canvas.pitch), value[used])
 
-    def least_slack(self) -> float:
-        return float(self.screen.slack.min()) if self.screen else 0.0
-
     def state(self) -> dict[str, Array]:
         screen = self.screen._asdict() if self.screen else {}
         lists = dict(zip(_LIST_NAMES, self.runs.to_lists(), strict=True))

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 _MEAN_RATE, _SQUARE_RATE = 0.08, 0.02
-_REFRESH = 20  # steps between eigendecompositions
+_REFRESH = 50  # steps between eigendecompositions
 
 
 def initial_state(weights: Tensor) -> dict[str, Tensor]:
@@ -25,8 +25,8 @@ def direction(gradient: Tensor, state: dict[str, Tensor], step: int) -> Tensor:
     """
     mean = state["mean"].lerp_(gradient, _MEAN_RATE) / (1 - (1 - _MEAN_RATE) ** (step + 1))
     if rotated := gradient.ndim == 3:
-        state["left"].lerp_(gradient @ gradient.mT, _SQUARE_RATE)
-        state["right"].lerp_(gradient.mT @ gradient, _SQUARE_RATE)
+        state["left"].baddbmm_(gradient, gradient.mT, beta=1 - _SQUARE_RATE, alpha=_SQUARE_RATE)
+        state["right"].baddbmm_(gradient.mT, gradient, beta=1 - _SQUARE_RATE, alpha=_SQUARE_RATE)
         if step < 10 or step % _REFRESH == 0:
             for side in ("left", "right"):
                 state[side + "_basis"].copy_(torch.linalg.eigh(state[side].double()).eigenvectors)

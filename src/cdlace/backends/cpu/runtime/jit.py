@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -11,6 +11,7 @@ import numba
 import platformdirs
 from llvmlite import binding
 from numba.core import event
+from numba.core.caching import FunctionCache
 from numba.extending import register_jitable
 
 # numba checks the types of each call when it compiles it, far more exactly than annotations can.
@@ -36,13 +37,33 @@ def _cache_folder() -> str:
 _CACHE_FOLDER = _cache_folder()
 
 
+class _Cache(FunctionCache):
+    """Only an optimisation: what can't be loaded is compiled, and what can't be saved is not."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # a damaged pickle can raise anything
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(signature, compiled)
+
+
 def kernel(function: Function) -> Function:
     """An entry point: called from Python, cached on disk, and free of the GIL."""
+    dispatcher = numba.njit(function, nogil=True, **OPTIONS)
     others, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _CACHE_FOLDER
-    try:
-        return numba.njit(function, cache=True, nogil=True, **OPTIONS)
-    finally:
-        numba.config.CACHE_DIR = others
+    with suppress(RuntimeError, OSError):  # there is no folder that can be written
+        cache = _Cache(function)
+        # numba's fallbacks are not named after the helpers, and so could hold stale code.
+        if cache.cache_path.startswith(_CACHE_FOLDER):
+            dispatcher._cache = cache
+    numba.config.CACHE_DIR = others
+    return dispatcher
 
 
 def helper(function: Function) -> Function:

@@ -123,7 +123,9 @@ def splat_at(typing: Any, like: Any, array: Any, index: Any) -> Any:
     """`array.flat[index]` in each lane of a vector as long as `like`."""
 
     def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        return _repeat(builder, like, builder.load(_address(context, builder, array, *args[1:], 1)))
+        return _repeat(
+            builder, like, builder.load(_address(context, builder, array, args[1], args[2], 1))
+        )
 
     return like(like, array, types.intp), build
 
@@ -133,7 +135,7 @@ def load(typing: Any, like: Any, array: Any, index: Any) -> Any:
     """The vector as long as `like` that starts at `array.flat[index]`."""
 
     def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        address = _address(context, builder, array, *args[1:], like.lanes)
+        address = _address(context, builder, array, args[1], args[2], like.lanes)
         return builder.load(builder.bitcast(address, like.llvm.as_pointer()), align=4)
 
     return like(like, array, types.intp), build
@@ -144,7 +146,7 @@ def load_column(typing: Any, like: Any, array: Any, index: Any) -> Any:
     """The vector of `array.flat[index]` and the items that follow it at steps of LANES."""
 
     def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        address = _address(context, builder, array, *args[1:], (like.lanes - 1) * LANES + 1)
+        address = _address(context, builder, array, args[1], args[2], (like.lanes - 1) * LANES + 1)
         vector = ir.Constant(like.llvm, None)
         for lane in range(like.lanes):
             item = builder.load(builder.gep(address, [_INT(lane * LANES)]))
@@ -159,7 +161,7 @@ def store(typing: Any, array: Any, index: Any, vector: Any) -> Any:
     """Write `vector` from `array.flat[index]` on."""
 
     def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        address = _address(context, builder, array, *args[:2], vector.lanes)
+        address = _address(context, builder, array, args[0], args[1], vector.lanes)
         builder.store(args[2], builder.bitcast(address, vector.llvm.as_pointer()), align=4)
 
     return types.void(array, types.intp, vector), build
