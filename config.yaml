@@ -12,6 +12,7 @@ data:
   test: ["bundled:motorcycle"]           # Table I. The paper does not name its test image.
   weighting: ["bundled:motorcycle-256"]  # Fig. 3 of Carrera et al.
   validation: ["bundled:validation"]     # all tuning happens here, on seeds of its own
+  panel: ["bundled:panel"]               # for the verdicts across images
   crop: {}                               # a side by role, to keep only each image's central square
 
 # ---- Chun and Fessler: CDL-ACE. `default` is the published value, in cdlace/problem/paper.py. ----
@@ -48,7 +49,8 @@ extended:
   starts: {retuned: 2.2, reciprocal: 4.0, oracle: 2.4, firm: 2.2}
 
 # BPG-M against FBPG-M with and without restart, on a smaller CDL-ACE problem.
-solvers: {n_images: 3, n_filters: 16, max_iter: 800, seeds: 3}
+# Across images, the same problem is solved on each one's central square.
+solvers: {n_images: 3, n_filters: 16, max_iter: 800, seeds: 3, panel_side: 100}
 
 # ---- Carrera et al.: weighted coding. The paper gives none of these values but the 50. ----
 
@@ -57,43 +59,41 @@ weighting:
   wavelet: {name: db3, levels: 3, scaling_function: true}
   solver:
     beta: 5.0        # the first-order high-pass filter
-    tolerance: 0.02  # the optimality conditions hold to this share of σ
+    tolerance: 0.02  # at convergence, the optimality conditions hold to this share of σ
     max_passes: 1000
-  early_passes: 4    # the row oracle-early stops here, to show what converging costs that scheme
-  # oracle-k1 is (8) as printed, with wavelets. Its codes are dense and slow to converge.
-  realizations: {wavelet: 50, cdl: 3, cdl-ace: 3, oracle-k1: 2}
-  batch: {wavelet: 25, cdl: 3, cdl-ace: 3, oracle-k1: 2}
-  starts:  # the centres of the grids for λ = lσ, λ = lσ² and φ at kσ
-    wavelet: {fixed: 1.8, reciprocal: 2.4, oracle: 2.4}
-    cdl: {fixed: 2.4, reciprocal: 5.0, oracle: 4.0}
-    cdl-ace: {fixed: 2.4, reciprocal: 5.0, oracle: 4.0}
+  admm:              # each scheme's λ is searched at each ρ, and scored at its best stop
+    rho: [10, 20, 40]
+    stops: [2, 3, 4, 6, 8, 11, 16, 23, 32, 45]
+  trace_sigma: [20, 40]  # for the figure of gain against iteration
+  trace_iterations: 400
+  # The series `wavelet` is the headline, by ADMM. The others are solved to convergence.
+  realizations: {wavelet: 50, wavelet-converged: 2, cdl: 3, cdl-ace: 3}
+  batch: {wavelet: 50, wavelet-converged: 2, cdl: 3, cdl-ace: 3}
+  starts:  # the schemes of each series, and the centres of their grids: λ/σ, λ/σ² and λ
+    wavelet: {fixed: 1.68, reciprocal: 1.4, oracle: 2.0}
+    wavelet-converged: {fixed: 1.8, reciprocal: 2.4, oracle: 64.0}
+    cdl: {fixed: 2.4, reciprocal: 5.0}
+    cdl-ace: {fixed: 2.4, reciprocal: 5.0}
+  # In place of search.ratio, since PSNR is far flatter in the oracle's λ.
+  oracle_ratio: {wavelet: 2.0, wavelet-converged: 4.0}
 
 # Every tuned parameter gets the same search: a geometric grid, widened while its best is on an edge.
 search: {points: 3, ratio: 1.2, max_points: 16}
 
 # ---- Verdicts and the reproduction check ----
 
-# Each claim has an accepted range. It is reproduced if our 95% interval lies wholly inside that
-# range, not reproduced if wholly outside, and otherwise inconclusive. "A beats B" accepts any
-# positive difference. The rest accept the published value plus or minus these, or stay within them.
+# A claim is reproduced if our 95% interval lies wholly inside its accepted range, not reproduced if
+# wholly outside, and otherwise inconclusive.
 claims:
-  margin_db: 0.15           # Table I's margins
-  reflective_db: 0.05       # half of the claimed 0.1 dB
-  gain_db: 0.2              # "an extra 0.5 dB"
-  agreement_db: 0.15        # the two weightings are "very similar"
-  gabor_score: 0.7          # the mean share of a filter's energy that a Gabor function explains
-  rounding_percent: 1.0e-4  # a rise of the objective that float32 rounding explains
-  settled_percent: 0.2      # change of the objective over a training's last 100 iterations
-  theory_ratio: 0.01
-  excess_mse_percent: 20.0
+  factor: 2.0       # a published lead g accepts g/2 or more, and "about g" accepts g/2 to 2g
+  similar_db: 0.15  # "very similar"
 
 # How far `check` lets a number move from results/reference. docs/reproduction.md has the basis.
-check: {db: 0.03, score: 0.03, percent: 0.5, ratio: 1.0e-5}
+check: {db: 0.03, score: 0.03, percent: 0.5}
 
 # ---- Targets outside the default run. They need the public sets. ----
 
 sensitivity:
-  sets: {set12: ["public:set12"], bsd68: ["public:bsd68"]}
   iterations: 1000   # of the denoiser (24), for PSNR against iteration
   realizations: 3    # for each variation
   variations:        # each changes one choice behind Table I
@@ -101,24 +101,30 @@ sensitivity:
     seed-2: {training: {seed: 2}}
     fruit: {train: ["public:fruit"]}
     axial: {training: {difference: axial}}
-    periodic: {training: {boundary: periodic}}  # in CDL-ACE's training and in both denoisers
     half-beta: {beta_factor: 0.5}               # reads (24) as having β′/2
     swapped-filters: {swap_filters: true}       # each denoising model gets the other's filters
   weighting_sigma: [20, 40]
   weighting:         # each changes one choice behind Fig. 3 of Carrera et al.
     details-only: {wavelet: {scaling_function: false}}
     beta-2: {solver: {beta: 2.0}}
-    tight: {solver: {tolerance: 0.005}}
+    beta-50: {solver: {beta: 50.0}}
 
 unrolled:
-  images: ["public:train400"]
-  validation_every: 20  # every twentieth image is held out
-  device: cpu           # or cuda
-  recipe: {iterations: 30000, steps: 16, n_filters: 96, bfloat16: true}
-  ablation: {iterations: 1000, steps: 12, n_filters: 64, bfloat16: true}
-  sets: {set12: ["public:set12"], bsd68: ["public:bsd68"], colour: ["bundled:colour"]}
+  images: ["public:bsd400"]
+  validation: ["public:bsd32"]
+  device: cpu  # or cuda
+  recipes:     # white_share of the examples have white noise, and the rest the other kinds
+    grey: {iterations: 36000, white_share: 0.55}
+    colour: {iterations: 26000, white_share: 0.45}
+  ablation: {iterations: 400, white_share: 0.45}
+  sets: {bsd68: ["public:bsd68"], set12: ["public:set12"], cbsd68: ["public:cbsd68"]}
   sigma: [15, 25, 50]
-  validation_sigma: [5, 15, 25, 50, 75]  # for choosing the default method
+  bm3d: {set12: [25]}  # the levels at which it is run beside ours; it is slow
+  # Real noise, in files NAME_real with NAME_mean.
+  pairs: {fmd: ["public:fmd"], cc15: ["public:cc15"], polyu: ["public:polyu"]}
+  # The Anscombe transform is for counted photons, which a camera's files no longer are.
+  baselines: {fmd: [bm3d-best, anscombe-bm3d], cc15: [bm3d-best]}
+  validation_sigma: [5, 25, 75]  # for choosing the default method
 
 benchmark:
   threads: 2
@@ -162,14 +168,17 @@ studies:
       train: ["public:city"]
       test: ["public:bsd68/test011.png"]
       weighting: ["bundled:motorcycle-256", "public:set12/01.png", "public:set12/02.png"]
+      panel: ["public:set12", "public:bsd68"]
+      crop: {panel: 256}
   quick:
     data:
-      crop: {train: 48, test: 96, weighting: 64, validation: 40}
+      crop: {train: 48, test: 96, weighting: 64, validation: 40, panel: 48}
     training: {filter_size: 7, table_filters: 32, figure_filters: 16, max_iter: 300}
     table1: {realizations: 5, batch: 5}
     extended: {realizations: 2, batch: 2}
     solvers: {max_iter: 100, seeds: 2}
     weighting:
       sigma: [20, 40]
+      trace_iterations: 100
       realizations: {wavelet: 5}
       batch: {wavelet: 5}

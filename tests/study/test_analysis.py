@@ -7,7 +7,8 @@ from support import unit_filters
 
 from cdlace.study.experiments.gabor import gabor_score
 from cdlace.study.experiments.search import search_grid
-from cdlace.study.reports.claims import verdict
+from cdlace.study.reports.claims import CLAIMS, Data
+from cdlace.study.reports.verdicts import overall, verdict
 from cdlace.study.tables.formats import write_table
 from cdlace.study.tables.statistics import Interval, summarise_with_gain, with_gain
 
@@ -19,6 +20,23 @@ from cdlace.study.tables.statistics import Interval, summarise_with_gain, with_g
 )  # fmt: skip
 def test_the_verdict_rule(mean, ci95, expected):
     assert verdict(Interval(mean, ci95), (0.3, 0.7)) == expected
+
+
+@pytest.mark.parametrize(
+    ("leads", "expected"),
+    [
+        ((0.15, 0.3), "reproduced"),
+        ((0.03, 0.3), "partly reproduced"),
+        ((0.03, -1), "not reproduced"),
+    ],
+)
+def test_a_lead_far_below_the_published_one_does_not_reproduce_it(leads, expected):
+    jitter = np.random.default_rng(0).normal(0, 0.01, 50)
+    columns = {(snr, "cdl"): lead + jitter for snr, lead in zip((5, 10), leads, strict=True)}
+    psnr = pd.DataFrame(columns | {(5, "tv"): 0, (10, "tv"): 0})
+    (claim,) = (claim for claim in CLAIMS["Chun and Fessler"] if claim.id == "cdl-over-tv")
+    findings = claim.measure(Data(psnr, *[None] * 5), {"factor": 2})
+    assert overall([verdict(f.measured, f.accepted) for f in findings]) == expected
 
 
 def test_gains_are_paired_by_realization_like_scipys_test():
@@ -42,7 +60,11 @@ def test_gains_are_paired_by_realization_like_scipys_test():
 
 def test_a_grid_widens_until_its_best_is_inside_or_says_that_it_is_not():
     def chosen(quality):
-        return next(point for point in search_grid(quality, 1.0, 3, 2.0, 9) if point["chosen"])
+        return next(
+            p
+            for p in search_grid(lambda x: {"validation_psnr": quality(x)}, 1.0, 3, 2.0, 9)
+            if p["chosen"]
+        )
 
     assert (
         chosen(lambda x: -abs(x - 16))["parameter"],
@@ -61,9 +83,7 @@ def test_the_gabor_score_tells_gabors_from_noise_and_blobs():
 
 def test_names_stay_text_in_every_format(tmp_path):
     files = [tmp_path / f"t.{kind}" for kind in ("csv", "md", "tex")]
-    write_table(
-        pd.DataFrame({"image": ["=a<b>&c_d%|"], "gain": [-1.0]}), files, "Caption.", "On 5%."
-    )
+    write_table("panel", pd.DataFrame({"image": ["=a<b>&c_d%|"], "gain": [-1.0]}), files, "On 5%.")
     csv, markdown, latex = (path.read_text() for path in files)
     assert "'=a<b>&c_d%|,-1," in csv
     assert r"=a\<b\>\&c\_d%\|" in markdown

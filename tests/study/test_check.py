@@ -47,10 +47,10 @@ def test_the_same_rows_pass_in_any_order(tmp_path, caplog, name):
         ("training", changed("objective", lambda value: 1.02 * value), "objective is"),
         (
             "claims",
-            changed("verdict", lambda old: "inconclusive" if old == "reproduced" else "reproduced"),
-            "verdict is",
+            changed("across_images", lambda old: "untested"),
+            "across_images is",
         ),
-        ("claims", changed("measured", lambda _: np.inf), "measured is inf"),
+        ("evidence", changed("measured_mean", lambda _: np.inf), "measured_mean is inf"),
     ],
 )
 def test_a_difference_fails_and_is_named(tmp_path, name, edit, message):

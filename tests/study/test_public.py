@@ -1,14 +1,26 @@
 import hashlib
 import threading
+import time
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from cdlace.study.datasets import public
 from cdlace.study.datasets.public import ADDRESSES, checksums, fetch, public_names
 
 CONTENT = b"the pixels"
 CHECKSUM = hashlib.sha256(CONTENT).hexdigest()
+
+
+class Handler(SimpleHTTPRequestHandler):
+    def do_GET(self):
+        if not self.server.refusals:
+            return super().do_GET()
+        self.send_response(status := self.server.refusals.pop())
+        if status == 429:
+            self.send_header("Retry-After", "7")
+        return self.end_headers()
 
 
 @pytest.fixture
@@ -21,10 +33,11 @@ def mirror(tmp_path):
 
 
 @pytest.fixture
-def served(mirror, tmp_path):
+def served(mirror, tmp_path, monkeypatch):
     """A loopback server of the mirror, and a `fetch` that downloads from it."""
-    handler = partial(SimpleHTTPRequestHandler, directory=mirror)
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+    monkeypatch.setattr(public, "BACKOFF_SECONDS", 0.01)
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=mirror)) as server:
+        server.refusals = []
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         addresses = {"city": f"http://127.0.0.1:{server.server_port}/city"}
         yield server, partial(fetch, addresses=addresses, cache_folder=tmp_path / "cache")
@@ -39,6 +52,14 @@ def test_a_download_is_verified_and_then_needs_no_network(served):
     assert download("city/1.jpg", CHECKSUM).read_bytes() == CONTENT
     with pytest.raises(ValueError, match=r"connect to the network.*data_mirror=DIR"):
         download("city/2.jpg", CHECKSUM)
+
+
+def test_a_download_backs_off_and_waits_as_long_as_it_is_asked_to(served, monkeypatch):
+    (server, download), waits = served, []
+    monkeypatch.setattr(time, "sleep", waits.append)
+    server.refusals += [429, 503, 502, 500]
+    assert download("city/1.jpg", CHECKSUM).read_bytes() == CONTENT
+    assert waits == [0.02, 0.04, 7]
 
 
 def test_a_corrupt_download_is_refused_and_not_kept(served, tmp_path):
@@ -56,6 +77,7 @@ def test_a_mirror_is_verified_too(mirror):
 
 
 def test_every_set_is_pinned_in_full():
+    added = {"bsd400": 400, "bsd32": 32, "cbsd68": 68, "cc15": 30, "polyu": 110, "fmd": 96}
     sizes = {name: len(public_names(name)) for name in ADDRESSES}
-    assert sizes == {"city": 10, "fruit": 10, "bsd68": 68, "set12": 12, "train400": 400}
+    assert sizes == {"city": 10, "fruit": 10, "bsd68": 68, "set12": 12, "train400": 400} | added
     assert all(len(bytes.fromhex(checksum)) == 32 for checksum in checksums().values())

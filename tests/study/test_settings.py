@@ -36,7 +36,7 @@ def test_a_byte_order_mark_and_crlf_change_nothing(tmp_path):
         ({"weighting": {"sigma": [10, 10]}}, "weighting.sigma.*repeated"),
         ({"data": {"train": "no such folder"}}, "data.train: no such folder does not exist"),
         ({"data": {"test": "public:bsd69"}}, "data.test: no public image"),
-        ({"data": {"validation": "bundled:motorcycle"}}, "also a test image"),
+        ({"data": {"validation": "bundled:motorcycle"}}, "also an image of data.test"),
     ],
 )
 def test_a_bad_configuration_is_named(user, message):

@@ -25,7 +25,7 @@ TINY = {
         "train": "train",
         "test": "test <i>{x}",
         "weighting": "test <i>{x}",
-        "crop": {"validation": 24},
+        "crop": {"validation": 24, "panel": 24},
     },
     "training": {"filter_size": 5, "table_filters": 8, "figure_filters": 8, "max_iter": 30},
     "table1": {"snr_db": [10], "realizations": "4", "batch": 4},
@@ -34,17 +34,16 @@ TINY = {
     "weighting": {
         "sigma": [25],
         "wavelet": {"levels": 2},
+        "trace_sigma": [25],
+        "trace_iterations": 20,
         "realizations": {"wavelet": 2},
         "batch": {"wavelet": 2},
     },
     "sensitivity": {
-        "sets": {"set12": ["train"], "bsd68": None},
         "iterations": 100,
         "weighting_sigma": [25],
-        "weighting": {"beta-2": None, "tight": None},
-        "variations": dict.fromkeys(
-            ["seed-1", "seed-2", "fruit", "axial", "periodic", "half-beta"]
-        ),
+        "weighting": {"beta-2": None, "beta-50": None},
+        "variations": dict.fromkeys(["seed-1", "seed-2", "fruit", "axial", "half-beta"]),
     },
 }
 
@@ -111,6 +110,9 @@ def test_it_makes_every_table_figure_and_page(study):
     assert "stand-in" in table["data"][0]
     for name in ("ace_fig1", "ace_fig2", "weighting_fig1", "weighting_fig2", "weighting_fig3"):
         assert (study.results / f"figures/{name}.pdf").read_bytes().startswith(b"%PDF")
+    page = (study.results / "report.html").read_text()
+    assert page.index("We test 12 of") < page.index("Table I</h2>") < page.index("References")
+    assert not re.search(r"<th[^>]*>[^<]*(_|ci95)", page)
     assert "swapped-filters" in (study.results / "sensitivity.html").read_text()
 
 
@@ -130,6 +132,7 @@ def test_a_parameter_reruns_what_depends_on_it_and_nothing_else(study):
     downstream = {"score/10db-0-3", "table1", "extended_table", "ace_fig1", "claims", "report_page"}
     assert study.pending("--config", "table1={tv_weight: 0.7}") == {
         "denoise/tv-10db-0-3",
+        *("evaluate/panel-tv-10db-0-0", "panel_table"),
         *downstream,
     }
 
@@ -151,12 +154,10 @@ def test_more_realizations_keep_the_finished_ones(study):
 @pytest.mark.parametrize(
     ("module", "rerun", "kept"),
     [
-        ("denoisers/tv.py", "denoise/tv-", ("denoise/cdl", "train/", "tune_", "evaluate_")),
-        (
-            "solvers/filter_block.py",
-            "train/cdl-8",
-            ("denoise/tv", "add_noise", "evaluate_weighting/wavelet"),
-        ),
+        ("denoisers/tv.py", "denoise/tv-", ("denoise/cdl", "train/", "tune_", "evaluate_w")),
+        ("denoisers/thresholds.py", "evaluate_weighting/", ("denoise/tv", "train/")),
+        ("backends/cpu/kernels/product.py", "train/cdl-8", ("fetch/",)),
+        ("solvers/filter_block.py", "train/cdl-8", ("denoise/tv", "add_noise", "waveshrink")),
     ],
 )
 def test_a_source_module_reruns_what_imports_it_and_nothing_else(study, module, rerun, kept):
@@ -164,11 +165,37 @@ def test_a_source_module_reruns_what_imports_it_and_nothing_else(study, module, 
     original = source.read_text()
     source.write_text(original + "CHANGED = True\n")
     try:
-        pending = study.pending()
+        pending = study.pending("check")
     finally:
         source.write_text(original)
+    assert {"claims", "report_page", "check"} <= pending
     assert any(name.startswith(rerun) for name in pending)
     assert not [name for name in pending if name.startswith(kept)]
+
+
+def test_tidying_the_logs_or_editing_a_comment_plans_nothing(study):
+    source, logs = (
+        study.folder / "src/cdlace/backends/cpu/kernels/product.py",
+        study.results / "logs",
+    )
+    original = source.read_text()
+    source.write_text(original + "# A remark.\n")
+    logs.rename(study.folder / "tidied")
+    try:
+        assert study.pending() == set()
+    finally:
+        source.write_text(original)
+        shutil.copytree(study.folder / "tidied", logs, dirs_exist_ok=True)
+
+
+def test_every_target_can_be_planned(study):
+    targets = re.findall(r"^\w+(?= \(|$)", study.run("--list-target-rules").stdout, re.MULTILINE)
+    assert {"check", "unrolled", "benchmark", "ship"} <= set(targets)
+    planned = study.run(
+        "--dry-run", "--forceall", *(t for t in targets if not t.startswith("ship"))
+    )
+    assert planned.returncode == 0, planned.stdout[-3000:]
+    assert study.run("--dry-run", "ship", "ship_unrolled").returncode == 0
 
 
 def test_the_check_fails_on_a_changed_reference_and_never_writes_it(study):

@@ -15,16 +15,15 @@ wildcard_constraints:
     number=r"\d+",
 
 
-rule fetch_benchmark:
+use rule fetch as fetch_benchmark with:
     output:
         images=f"{BENCH}/data/{{name}}.npz",
     params:
         step=code("study.datasets.gather:gather"),
         settings=lambda w: {"sources": [f"public:{w.name}"], "crop": None, "colour": False},
+        after=None,
     log:
         f"{BENCH}/logs/fetch/{{name}}.log",
-    script:
-        STEP
 
 
 rule coding_problem:
@@ -50,12 +49,12 @@ rule time_coding:
     input:
         problem=rules.coding_problem.output.problem,
     output:
-        rows=f"{BENCH}/coding/{{name}}/cdlace-{{number}}.csv",
+        rows=f"{BENCH}/coding/{{name}}/cdlace.csv",
     params:
         step=code("study.benchmark.ours:code"),
-        threads=lambda w: int(w.number),
+        threads=BENCHMARK.threads,
     log:
-        f"{BENCH}/logs/coding/{{name}}-{{number}}.log",
+        f"{BENCH}/logs/coding/{{name}}.log",
     threads: lambda _: workflow.cores
     resources:
         mem_mb=2000,
@@ -66,7 +65,7 @@ rule time_coding:
 rule time_sporco_coding:
     input:
         **rules.coding_problem.output,
-        ours=f"{BENCH}/coding/{{name}}/cdlace-{BENCHMARK.threads}.csv",
+        ours=f"{BENCH}/coding/{{name}}/cdlace.csv",
     output:
         rows=f"{BENCH}/coding/{{name}}/sporco.csv",
     params:
@@ -88,14 +87,14 @@ rule time_learning:
         images=lambda w: f"{BENCH}/data/{BENCHMARK.learning[w.name].set}.npz",
         after=f"{BENCH}/learning/{{name}}/sporco.npz",
     output:
-        snapshots=f"{BENCH}/learning/{{name}}/cdlace-{{number}}.npz",
+        snapshots=f"{BENCH}/learning/{{name}}/cdlace.npz",
     params:
         step=code("study.benchmark.ours:train"),
         case=lambda w: BENCHMARK.learning[w.name].model_dump(),
         settings=lambda w: {"solver": "fast", "stops": BENCHMARK.learning[w.name].stops},
-        threads=lambda w: int(w.number),
+        threads=BENCHMARK.threads,
     log:
-        f"{BENCH}/logs/learning/{{name}}-{{number}}.log",
+        f"{BENCH}/logs/learning/{{name}}.log",
     priority: 3
     threads: lambda _: workflow.cores
     resources:
@@ -202,11 +201,11 @@ rule time_small:
 
 rule time_commands:
     input:
-        images=f"{BENCH}/data/bsd68.npz",
+        after=plan.networks,
     output:
-        rows=f"{BENCH}/commands.csv",
+        table=plan.tables("commands", BENCH),
     params:
-        step=code("study.benchmark.small:commands"),
+        step=code("study.benchmark.commands:time_commands"),
         threads=BENCHMARK.threads,
     log:
         f"{BENCH}/logs/commands.log",
@@ -241,16 +240,15 @@ rule profile_stages:
 
 rule benchmark:
     input:
-        ours=[f"{BENCH}/{case}/cdlace-{BENCHMARK.threads}.csv" for case in BENCH_CASES],
+        ours=[f"{BENCH}/{case}/cdlace.csv" for case in BENCH_CASES],
         theirs=[f"{BENCH}/{case}/sporco.csv" for case in BENCH_CASES],
         searched=rules.time_sporco_learning.input.searched,
         fbpgm=f"{BENCH}/learning/{HEADLINE}/fbpgm.csv",
         peers=rules.time_small.output.rows,
-        commands=rules.time_commands.output.rows,
+        after=rules.time_commands.output.table,
         stages=rules.profile_stages.output.rows,
     output:
         table=plan.tables("benchmark", BENCH),
-        command_table=plan.tables("commands", BENCH),
         stage_table=plan.tables("stages", BENCH),
         figure=plan.figures("benchmark", BENCH),
     params:
@@ -263,13 +261,19 @@ rule benchmark:
         STEP
 
 
-rule update_benchmark_reference:
+use rule update_reference as update_benchmark_reference with:
     input:
         files=[paths[0] for paths in dict(rules.benchmark.output.items()).values()],
     params:
-        step=code("study.reports.check:copy_files"),
-        folder=str(ROOT / "results/reference/benchmark"),
+        **copied_to(ROOT / "results/reference/benchmark"),
     log:
         f"{BENCH}/logs/update_reference.log",
-    script:
-        STEP
+
+
+use rule update_reference as update_commands_reference with:
+    input:
+        files=rules.time_commands.output.table[:1],
+    params:
+        **copied_to(ROOT / "results/reference/benchmark"),
+    log:
+        f"{BENCH}/logs/update_commands_reference.log",

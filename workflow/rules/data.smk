@@ -1,4 +1,4 @@
-# Images, and the compiled kernels.
+# The studies' images.
 
 
 rule fetch:
@@ -11,6 +11,7 @@ rule fetch:
         after=lambda w: own_files_stamp(plan.images(w.role)["sources"]),
     log:
         f"{LOGS}/fetch/{{role}}.log",
+    localrule: True  # a cluster's nodes may have no network
     script:
         STEP
 

@@ -86,20 +86,42 @@ rule tune_variant:
         STEP
 
 
-rule evaluate_variant:
+rule evaluate:
     input:
-        images=f"{OUT}/data/test.npz",
+        images=f"{OUT}/data/{{role}}.npz",
         model=lambda w: plan.model_files(w.method),
         grid=lambda w: [rules.tune_variant.output.grid] * (w.method in jobs.TUNED_VARIANTS),
     output:
-        rows=f"{OUT}/variants/{{snr}}/{{method}}/{{batch}}.csv",
+        rows=f"{OUT}/evaluated/{{role}}/{{snr}}/{{method}}/{{batch}}.csv",
     params:
         step=code("study.experiments.trials:evaluate"),
         noise=lambda w: {"snr_db": float(w.snr)},
         method=lambda w: plan.method(w.method, w.snr),
         realizations=lambda w: jobs.in_batch(w.batch),
     log:
-        f"{LOGS}/evaluate_variant/{{method}}-{{snr}}db-{{batch}}.log",
+        f"{LOGS}/evaluate/{{role}}-{{method}}-{{snr}}db-{{batch}}.log",
+    script:
+        STEP
+
+
+def evaluated(role, methods, batches):
+    return expand(rules.evaluate.output.rows, role=role, snr=SNRS, method=methods, batch=batches)
+
+
+PERIODIC_SCORES = evaluated("test", [jobs.PERIODIC], BATCHES)
+
+
+rule panel_table:
+    input:
+        scores=evaluated("panel", jobs.PANEL_METHODS, ["0-0"]),
+    output:
+        table=report(plan.tables("panel"), category="Tables"),
+        rows=f"{OUT}/rows/panel.csv",
+    params:
+        step=code("study.tables.papers:panel"),
+        data=note("train", "panel"),
+    log:
+        f"{LOGS}/panel_table.log",
     script:
         STEP
 
@@ -107,12 +129,7 @@ rule evaluate_variant:
 rule extended_table:
     input:
         baseline=rules.table1.output.rows,
-        scores=expand(
-            rules.evaluate_variant.output.rows,
-            snr=SNRS,
-            method=jobs.EXTENDED_METHODS,
-            batch=SHARED_BATCHES,
-        ),
+        scores=PERIODIC_SCORES + evaluated("test", jobs.EXTENDED_METHODS, SHARED_BATCHES),
     output:
         table=report(plan.tables("table1_extended"), category="Tables"),
         rows=f"{OUT}/rows/table1_extended.csv",
@@ -133,7 +150,7 @@ rule extended_tuning_table:
         table=plan.tables("extended_tuning"),
     params:
         step=code("study.tables.papers:grids"),
-        name="extended_tuning",
+        name=lambda _, output: Path(output.table[0]).stem,
         data=note("train", "validation"),
     log:
         f"{LOGS}/extended_tuning_table.log",

@@ -75,12 +75,27 @@ rule weighting_fig2:
 rule weighting_fig3:
     input:
         rows=rules.weighting_table.output.rows,
+        panel=rules.panel_weighting_table.output.rows,
     output:
         figure=report(plan.figures("weighting_fig3"), category="Figures"),
     params:
         step=code("study.figures.weighting:psnr_against_noise"),
-        data=note("train", "validation", "weighting"),
+        data=note("train", "validation", "weighting", "panel"),
     log:
         f"{LOGS}/weighting_fig3.log",
+    script:
+        STEP
+
+
+rule weighting_iterations:
+    input:
+        traces=expand(rules.trace_weighting.output.rows, sigma=jobs.names(settings.weighting.trace_sigma)),
+    output:
+        figure=report(plan.figures("weighting_iterations"), category="Figures"),
+    params:
+        step=code("study.figures.weighting:gain_against_iteration"),
+        data=note("validation", "weighting"),
+    log:
+        f"{LOGS}/weighting_iterations.log",
     script:
         STEP

@@ -1,24 +1,34 @@
 # Verdicts, the report, and the check against the committed reference.
 
-CHECKED = ["claims", "table1", "table1_extended", "weighting", "training"]
-FIGURES = ["ace_fig1", "ace_fig2", "ace_objective", "weighting_fig1", "weighting_fig2", "weighting_fig3"]
+CHECKED = "claims evidence table1 panel table1_extended weighting panel_weighting training".split()
+KEPT_FIGURES = ["ace_fig2", "weighting_fig3", "weighting_iterations"]
+FIGURES = ["ace_fig1", "ace_objective", "weighting_fig1", "weighting_fig2", *KEPT_FIGURES]
 REFERENCE = str(ROOT / "results/reference" / settings.study)
+
+
+def copied_to(folder):
+    return {"step": code("study.reports.check:copy_files"), "folder": str(folder)}
 
 
 rule claims:
     input:
-        table1=rules.table1.output.rows,
-        extended=rules.extended_table.output.rows,
+        denoising=[rules.table1.output.rows, *PERIODIC_SCORES],
         weighting=rules.weighting_table.output.rows,
+        waveshrink=f"{OUT}/rows/waveshrink/weighting.csv",
         gabor=rules.gabor_scores.output.rows,
         solvers=rules.compare_solvers.output.rows,
-        dictionaries=plan.dictionary_files(plan.dictionaries),
+        panel_denoising=rules.panel_table.output.rows,
+        panel_weighting=rules.panel_weighting_table.output.rows,
+        panel_waveshrink=f"{OUT}/rows/waveshrink/panel.csv",
+        panel_trainings=rules.train_on_panel.output.rows,
     output:
         table=report(plan.tables("claims"), category="Tables"),
+        evidence=report(plan.tables("evidence"), category="Tables"),
     params:
-        step=code("study.reports.claims:judge"),
+        step=code("study.reports.verdicts:judge"),
+        realizations=settings.table1.realizations,
         rule=settings.claims.model_dump(),
-        data=note("train", "validation", "test", "weighting"),
+        data=note("train", "validation", "test", "weighting", "panel"),
     log:
         f"{LOGS}/claims.log",
     script:
@@ -29,7 +39,7 @@ rule report_page:
     input:
         tables=[plan.tables(n)[0] for n in [*CHECKED, "weighting_tuning", "extended_tuning"]],
         figures=[plan.figures(name)[0] for name in FIGURES],
-        images=expand(rules.fetch.output.images, role=["train", "test", "weighting", "validation"]),
+        images=expand(rules.fetch.output.images, role=["train", "test", "weighting", "validation", "panel"]),
     output:
         page=f"{OUT}/report.html",
     params:
@@ -57,16 +67,16 @@ rule check:
         STEP
 
 
+# Replaces results/reference with this run. Fig. 1 stays out, as it shows a test image.
 rule update_reference:
-    """Replace results/reference with this run. Fig. 1 stays out, as it shows a test image."""
+    """Copy results into the source tree."""
     input:
         files=[
             *(plan.tables(name)[0] for name in CHECKED),
-            *(plan.figures(name)[0] for name in ["ace_fig2", "weighting_fig3"]),
+            *(plan.figures(name)[0] for name in KEPT_FIGURES),
         ],
     params:
-        step=code("study.reports.check:copy_files"),
-        folder=REFERENCE,
+        **copied_to(REFERENCE),
     log:
         f"{LOGS}/update_reference.log",
     script:

@@ -1,13 +1,13 @@
 # How far Table I holds: the target `sensitivity`.
 
-SENSITIVITY = ["early_stopping", "image_sets", "variations", "weighting_variations"]
-SET_METHODS = ["wiener", "tv", *jobs.LEARNED, *jobs.installed("bm3d"), "unrolled"]
+SENSITIVITY = ["early_stopping", "variations", "weighting_variations"]
 VARIED = min(settings.sensitivity.realizations, settings.table1.realizations)
 
 
 rule trace_iterations:
     input:
         images=f"{OUT}/data/test.npz",
+        validation=f"{OUT}/data/validation.npz",
         model=lambda w: plan.model_files(w.method),
     output:
         rows=f"{OUT}/sensitivity/traces/{{snr}}/{{method}}.csv",
@@ -16,6 +16,7 @@ rule trace_iterations:
         noise=lambda w: {"snr_db": float(w.snr)},
         method=lambda w: plan.method(w.method, w.snr),
         iterations=settings.sensitivity.iterations,
+        search=settings.search.model_dump(),
     log:
         f"{LOGS}/trace_iterations/{{method}}-{{snr}}db.log",
     script:
@@ -31,40 +32,9 @@ rule early_stopping:
         figure=plan.figures("early_stopping"),
     params:
         step=code("study.tables.sensitivity:early_stopping"),
-        data=note("train", "test"),
+        data=note("train", "validation", "test"),
     log:
         f"{LOGS}/early_stopping.log",
-    script:
-        STEP
-
-
-rule evaluate_set:
-    input:
-        images=f"{OUT}/data/set.{{name}}.npz",
-        model=lambda w: plan.model_files(w.method),
-    output:
-        rows=f"{OUT}/sensitivity/sets/{{name}}/{{snr}}/{{method}}.csv",
-    params:
-        step=code("study.experiments.trials:evaluate"),
-        noise=lambda w: {"snr_db": float(w.snr)},
-        method=lambda w: plan.method(w.method, w.snr),
-        realizations=[0],
-    log:
-        f"{LOGS}/evaluate_set/{{name}}-{{method}}-{{snr}}db.log",
-    script:
-        STEP
-
-
-rule image_sets_table:
-    input:
-        scores=expand(rules.evaluate_set.output.rows, name=plan.sets, snr=SNRS, method=SET_METHODS),
-    output:
-        table=plan.tables("image_sets"),
-    params:
-        step=code("study.tables.sensitivity:image_sets"),
-        data=note("train", *(f"set.{name}" for name in plan.sets)),
-    log:
-        f"{LOGS}/image_sets_table.log",
     script:
         STEP
 
@@ -91,7 +61,7 @@ rule variations_table:
         baseline=rules.table1.output.rows,
         scores=expand(
             rules.evaluate_variation.output.rows,
-            variation=plan.variations,
+            variation=plan.sensitivity_variations,
             snr=SNRS,
             method=jobs.LEARNED,
         ),
@@ -111,6 +81,7 @@ rule weighting_variations_table:
     input:
         scores=expand(
             rules.evaluate_weighting.output.rows,
+            role="weighting",
             series=["wavelet", *(f"wavelet.{n}" for n, v in settings.sensitivity.weighting.items() if v)],
             sigma=jobs.names(settings.sensitivity.weighting_sigma),
             batch=jobs.batches(VARIED, VARIED),
@@ -130,9 +101,7 @@ rule sensitivity:
     input:
         tables=[plan.tables(name)[0] for name in SENSITIVITY],
         figures=plan.figures("early_stopping")[:1],
-        images=expand(
-            rules.fetch.output.images, role=["train", "test", *(f"set.{n}" for n in plan.sets)]
-        ),
+        images=expand(rules.fetch.output.images, role=["train", "test", "weighting", "validation"]),
     output:
         page=f"{OUT}/sensitivity.html",
     params:
@@ -145,13 +114,8 @@ rule sensitivity:
         STEP
 
 
-rule update_sensitivity_reference:
+use rule update_reference as update_sensitivity_reference with:
     input:
         files=[*(plan.tables(name)[0] for name in SENSITIVITY), plan.figures("early_stopping")[0]],
-    params:
-        step=code("study.reports.check:copy_files"),
-        folder=REFERENCE,
     log:
         f"{LOGS}/update_sensitivity_reference.log",
-    script:
-        STEP

@@ -24,7 +24,7 @@ rule compare_solvers:
         rows=f"{OUT}/rows/solvers.csv",
     params:
         step=code("study.experiments.training:compare_solvers"),
-        settings=plan.problem("cdl-ace-1") | settings.solvers.model_dump(),
+        settings=plan.problem("cdl-ace-1") | settings.solvers.model_dump(exclude={"panel_side"}),
     log:
         f"{LOGS}/compare_solvers.log",
     script:
@@ -56,5 +56,22 @@ rule training_table:
         data=note("train"),
     log:
         f"{LOGS}/training_table.log",
+    script:
+        STEP
+
+
+rule train_on_panel:
+    input:
+        images=f"{OUT}/data/panel.npz",
+    output:
+        rows=f"{OUT}/rows/panel_trainings.csv",
+    params:
+        step=code("study.experiments.panel:train_on_each"),
+        ace=plan.problem("cdl-ace-1"),
+        raw=plan.problem("cdl-raw-1"),
+        side=settings.solvers.panel_side,
+        settings=settings.solvers.model_dump(include={"n_filters", "max_iter"}),
+    log:
+        f"{LOGS}/train_on_panel.log",
     script:
         STEP

@@ -1,53 +1,71 @@
 # The unrolled denoiser, and the files that ship in the package.
 
 UNROLLED = "results/unrolled"
-UNROLLED_SETS = {name: sources for name, sources in settings.unrolled.sets.items() if sources}
-UNROLLED_SOURCES = UNROLLED_SETS | {"all": settings.unrolled.images}
-UNROLLED_TABLES = ["unrolled", "ablation", "default_method"]
+NETWORKS = plan.networks
+SETS = {name: sources for name, sources in settings.unrolled.sets.items() if sources}
+PAIRS = {name: sources for name, sources in settings.unrolled.pairs.items() if sources}
+SOURCES = SETS | PAIRS | settings.unrolled.model_dump(include={"images", "validation"})
+SOURCES |= {"panel": ["bundled:panel"], "tuning": settings.data.validation}
 SHIPPED_FILES = [str(path) for path in sorted(jobs.SHIPPED.glob("[!_.]*"))]
+TRAINING_DATA = {"training": f"{UNROLLED}/data/images.npz", "validation": f"{UNROLLED}/data/validation.npz"}
 
 
-rule fetch_unrolled:
+def sources_note(names):
+    return f"Images: {', '.join(s for name in names for s in SOURCES.get(name, ())) or 'synthetic'}."
+
+
+# Each table's function, rows and images.
+UNROLLED_TABLES = {
+    "unrolled": (
+        "white_noise",
+        [
+            f"{UNROLLED}/scores/{name}/{sigma:g}/{method}.csv"
+            for name in SETS
+            for sigma in settings.unrolled.sigma
+            for method in ["unrolled", "unrolled-blind", *jobs.installed("bm3d") * (sigma in settings.unrolled.bm3d.get(name, ()))]
+        ],
+        SETS,
+    ),
+    "real_noise": (
+        "real_noise",
+        [f"{UNROLLED}/pairs/{name}/{method}.csv" for name in PAIRS for method in jobs.pair_methods(settings.unrolled.baselines.get(name, []))],
+        PAIRS,
+    ),
+    "harm": ("harm", [f"{UNROLLED}/harm/{name}.csv" for name in [*SETS, "panel"]], [*SETS, "panel"]),
+    "impulses": ("impulses", [f"{UNROLLED}/impulses.csv"], ["panel"]),
+    "photometry": ("photometry", [f"{UNROLLED}/photometry.csv"], []),
+    "ablation": ("ablation", [f"{UNROLLED}/ablation/{name}.csv" for name in jobs.ABLATIONS], ["validation", "polyu"]),
+    "default_method": (
+        "default_method",
+        expand(f"{UNROLLED}/methods/{{sigma}}/{{method}}.csv", sigma=jobs.names(settings.unrolled.validation_sigma), method=jobs.BUILT_IN_METHODS),
+        ["tuning"],
+    ),
+}
+
+
+use rule fetch as fetch_unrolled with:
     output:
         images=f"{UNROLLED}/data/{{name}}.npz",
     params:
         step=code("study.datasets.gather:gather"),
-        sources=lambda w: UNROLLED_SOURCES[w.name],
-        colour=lambda w: w.name == "colour",
-        crop=None,
-        after=lambda w: own_files_stamp(UNROLLED_SOURCES[w.name]),
+        settings=lambda w: {"sources": SOURCES[w.name], "crop": None, "colour": w.name not in ("panel", "tuning")},
+        after=lambda w: own_files_stamp(SOURCES[w.name]),
     log:
         f"{UNROLLED}/logs/fetch/{{name}}.log",
-    script:
-        STEP
-
-
-rule split_unrolled:
-    input:
-        images=f"{UNROLLED}/data/all.npz",
-    output:
-        training=f"{UNROLLED}/split/training.npz",
-        validation=f"{UNROLLED}/split/validation.npz",
-    params:
-        step=code("study.experiments.unrolled:split"),
-        every=settings.unrolled.validation_every,
-    log:
-        f"{UNROLLED}/logs/split.log",
-    script:
-        STEP
 
 
 rule train_unrolled:
     input:
-        training=rules.split_unrolled.output.training,
+        **TRAINING_DATA,
     output:
-        weights=f"{UNROLLED}/unrolled.npz",
+        weights=f"{UNROLLED}/unrolled-{{name}}.npz",
     params:
         step=code("study.experiments.unrolled:train"),
-        recipe=settings.unrolled.recipe.model_dump(),
+        name=lambda w: w.name,
+        recipe=lambda w: settings.unrolled.recipes[w.name].model_dump(),
         device=settings.unrolled.device,
     log:
-        f"{UNROLLED}/logs/train.log",
+        f"{UNROLLED}/logs/train-{{name}}.log",
     resources:
         mem_mb=2000,
         runtime=240,
@@ -57,7 +75,8 @@ rule train_unrolled:
 
 rule ablate_unrolled:
     input:
-        **rules.split_unrolled.output,
+        **TRAINING_DATA,
+        pairs=f"{UNROLLED}/data/polyu.npz",
     output:
         rows=f"{UNROLLED}/ablation/{{name}}.csv",
     params:
@@ -65,7 +84,6 @@ rule ablate_unrolled:
         recipe=settings.unrolled.ablation.model_dump(),
         name=lambda w: w.name,
         variant=lambda w: jobs.ABLATIONS[w.name],
-        sigmas=settings.unrolled.sigma,
     log:
         f"{UNROLLED}/logs/ablate/{{name}}.log",
     resources:
@@ -74,25 +92,11 @@ rule ablate_unrolled:
         STEP
 
 
-rule ablation_table:
-    input:
-        scores=expand(rules.ablate_unrolled.output.rows, name=jobs.ABLATIONS),
-    output:
-        table=plan.tables("ablation", UNROLLED),
-    params:
-        step=code("study.tables.unrolled:ablation"),
-        data=lambda _: f"Held out of {', '.join(settings.unrolled.images)}.",
-    log:
-        f"{UNROLLED}/logs/ablation_table.log",
-    script:
-        STEP
-
-
-rule score_unrolled:
+rule score_white:
     """Scores what users get: cdlace.denoise with the shipped files."""
     input:
-        images=f"{UNROLLED}/data/{{name}}.npz",
-        after=lambda w: [] if w.method == "bm3d" else plan.model_files("unrolled"),
+        images=rules.fetch_unrolled.output.images,
+        after=lambda w: NETWORKS * w.method.startswith("unrolled"),
     output:
         rows=f"{UNROLLED}/scores/{{name}}/{{sigma}}/{{method}}.csv",
     params:
@@ -100,108 +104,147 @@ rule score_unrolled:
         noise=lambda w: {"sigma": float(w.sigma)},
         method=lambda w: jobs.users_method(w.method),
         settings={"realizations": [0], "model": [], "clip": True},
+        purpose=lambda _, input: "validation" if input.images.endswith("/tuning.npz") else "test",
     log:
         f"{UNROLLED}/logs/score/{{name}}-{{method}}-{{sigma}}.log",
-    resources:
-        mem_mb=1500,
     script:
         STEP
+
+
+use rule score_white as validate_method with:
+    input:
+        images=f"{UNROLLED}/data/tuning.npz",
+        after=SHIPPED_FILES,
+    output:
+        rows=f"{UNROLLED}/methods/{{sigma}}/{{method}}.csv",
+    log:
+        f"{UNROLLED}/logs/validate/{{method}}-{{sigma}}.log",
+
+
+rule score_pairs:
+    input:
+        pairs=rules.fetch_unrolled.output.images,
+        after=lambda w: NETWORKS * w.method.startswith("unrolled"),
+    output:
+        rows=f"{UNROLLED}/pairs/{{name}}/{{method}}.csv",
+    params:
+        step=code("study.experiments.trials:evaluate_pairs"),
+        method=lambda w: jobs.pair_method(w.method),
+    log:
+        f"{UNROLLED}/logs/pairs/{{name}}-{{method}}.log",
+    script:
+        STEP
+
+
+rule score_harm:
+    input:
+        images=rules.fetch_unrolled.output.images,
+        after=NETWORKS,
+    output:
+        rows=f"{UNROLLED}/harm/{{name}}.csv",
+    params:
+        step=code("study.experiments.as_users:harm"),
+    log:
+        f"{UNROLLED}/logs/harm/{{name}}.log",
+    script:
+        STEP
+
+
+use rule score_harm as score_impulses with:
+    input:
+        images=f"{UNROLLED}/data/panel.npz",
+        after=NETWORKS,
+    output:
+        rows=f"{UNROLLED}/impulses.csv",
+    params:
+        step=code("study.experiments.as_users:impulses"),
+    log:
+        f"{UNROLLED}/logs/impulses.log",
+
+
+use rule score_harm as score_photometry with:
+    input:
+        after=NETWORKS,
+    output:
+        rows=f"{UNROLLED}/photometry.csv",
+    params:
+        step=code("study.experiments.as_users:photometry"),
+    log:
+        f"{UNROLLED}/logs/photometry.log",
+
+
+use rule score_harm as example_figure with:
+    input:
+        after=NETWORKS,
+    output:
+        figure=plan.figures("example", UNROLLED),
+    params:
+        step=code("study.figures.denoised:example"),
+    log:
+        f"{UNROLLED}/logs/example.log",
+
+
+use rule score_harm as real_figure with:
+    input:
+        sets=expand(rules.fetch_unrolled.output.images, name=PAIRS),
+        after=NETWORKS,
+    output:
+        figure=plan.figures("before_and_after", UNROLLED),
+    params:
+        step=code("study.figures.denoised:real_pictures"),
+    log:
+        f"{UNROLLED}/logs/before_and_after.log",
 
 
 rule unrolled_table:
     input:
-        scores=expand(
-            rules.score_unrolled.output.rows,
-            name=UNROLLED_SETS,
-            sigma=jobs.names(settings.unrolled.sigma),
-            method=[*jobs.installed("bm3d"), "unrolled", "unrolled-blind"],
-        ),
+        scores=lambda w: UNROLLED_TABLES[w.name][1],
     output:
-        table=plan.tables("unrolled", UNROLLED),
+        table=plan.tables("{name}", UNROLLED),
     params:
-        step=code("study.tables.unrolled:test_sets"),
-        data=lambda _: f"Sets: {', '.join(sum(UNROLLED_SETS.values(), []))}.",
+        step=lambda w: code(f"study.tables.unrolled:{UNROLLED_TABLES[w.name][0]}"),
+        data=lambda w: sources_note(UNROLLED_TABLES[w.name][2]),
     log:
-        f"{UNROLLED}/logs/unrolled_table.log",
+        f"{UNROLLED}/logs/tables/{{name}}.log",
     script:
         STEP
 
 
-rule validate_method:
-    input:
-        images=f"{OUT}/data/validation.npz",
-        after=SHIPPED_FILES,
-    output:
-        rows=f"{UNROLLED}/methods/{{sigma}}/{{method}}.csv",
-    params:
-        step=code("study.experiments.trials:evaluate"),
-        noise=lambda w: {"sigma": float(w.sigma)},
-        method=lambda w: jobs.users_method(w.method),
-        settings={"realizations": [0], "model": [], "clip": True, "purpose": "validation"},
-    log:
-        f"{UNROLLED}/logs/validate/{{method}}-{{sigma}}.log",
-    script:
-        STEP
-
-
-rule default_method_table:
-    input:
-        scores=expand(
-            rules.validate_method.output.rows,
-            sigma=jobs.names(settings.unrolled.validation_sigma),
-            method=jobs.BUILT_IN_METHODS,
-        ),
-    output:
-        table=plan.tables("default_method", UNROLLED),
-    params:
-        step=code("study.tables.unrolled:default_method"),
-        data=note("validation"),
-    log:
-        f"{UNROLLED}/logs/default_method_table.log",
-    script:
-        STEP
+KEPT = [*(plan.tables(name, UNROLLED)[0] for name in UNROLLED_TABLES), rules.example_figure.output[0]]
 
 
 rule unrolled:
     input:
-        [plan.tables(name, UNROLLED) for name in UNROLLED_TABLES],
+        KEPT,
+        rules.real_figure.output,
 
 
-rule update_unrolled_reference:
+use rule update_reference as update_unrolled_reference with:
     input:
-        files=[plan.tables(name, UNROLLED)[0] for name in UNROLLED_TABLES],
+        files=KEPT,
     params:
-        step=code("study.reports.check:copy_files"),
-        folder=str(ROOT / "results/reference/unrolled"),
+        **copied_to(ROOT / "results/reference/unrolled"),
     log:
         f"{UNROLLED}/logs/update_reference.log",
-    script:
-        STEP
 
 
-rule ship:
-    """Put this study's Table I filters and tuned parameters into the package."""
+# Puts this study's Table I filters and tuned parameters into the package.
+use rule update_reference as ship with:
     input:
         files=[
             *plan.dictionary_files(plan.table_dictionaries),
             *(plan.tables(name)[0] for name in ["weighting_tuning", "extended_tuning"]),
         ],
     params:
-        step=code("study.reports.check:copy_files"),
-        folder=str(jobs.SHIPPED),
+        **copied_to(jobs.SHIPPED),
     log:
         f"{LOGS}/ship.log",
-    script:
-        STEP
 
 
-rule ship_unrolled:
+use rule update_reference as ship_unrolled with:
     input:
-        files=[rules.train_unrolled.output.weights],
+        files=expand(rules.train_unrolled.output.weights, name=settings.unrolled.recipes),
     params:
-        step=code("study.reports.check:copy_files"),
-        folder=str(jobs.SHIPPED),
+        **copied_to(jobs.SHIPPED),
     log:
         f"{UNROLLED}/logs/ship.log",
-    script:
-        STEP

@@ -1,4 +1,6 @@
-# Carrera et al.: weighted coding. A series is a dictionary, or oracle-k1 for (8) as printed.
+# Carrera et al.: weighted coding. config.yaml explains the series.
+
+SIGMAS = jobs.names(settings.weighting.sigma)
 
 
 rule tune_weighting:
@@ -9,9 +11,8 @@ rule tune_weighting:
         grid=f"{OUT}/tuning/weighting/{{series}}/{{sigma}}.csv",
     params:
         step=code("study.experiments.weighting:tune"),
-        settings=lambda w: plan.weighted(w.series, w.sigma),
-        starts=lambda w: settings.weighting.starts[w.series.partition(".")[0]],
-        search=settings.search.model_dump(),
+        problem=lambda w: plan.weighted(w.series, w.sigma),
+        settings=lambda w: plan.weighting_search(w.series),
     log:
         f"{LOGS}/tune_weighting/{{series}}-{{sigma}}.log",
     priority: 1
@@ -21,20 +22,65 @@ rule tune_weighting:
 
 rule evaluate_weighting:
     input:
-        images=f"{OUT}/data/weighting.npz",
+        images=f"{OUT}/data/{{role}}.npz",
         model=lambda w: plan.model_files(w.series),
-        grid=lambda w: rules.tune_weighting.output.grid.format(
-            series=w.series.replace("oracle-k1", "wavelet"), sigma=w.sigma
-        ),
+        grid=rules.tune_weighting.output.grid,
     output:
-        rows=f"{OUT}/weighting/{{series}}/{{sigma}}/{{batch}}.csv",
+        rows=f"{OUT}/weighting/{{role}}/{{series}}/{{sigma}}/{{batch}}.csv",
     params:
         step=code("study.experiments.weighting:evaluate"),
-        settings=lambda w: plan.weighted(w.series, w.sigma),
+        problem=lambda w: plan.weighted(w.series, w.sigma),
         realizations=lambda w: jobs.in_batch(w.batch),
-        as_printed=lambda w: w.series == "oracle-k1",
     log:
-        f"{LOGS}/evaluate_weighting/{{series}}-{{sigma}}-{{batch}}.log",
+        f"{LOGS}/evaluate_weighting/{{role}}-{{series}}-{{sigma}}-{{batch}}.log",
+    script:
+        STEP
+
+
+rule trace_weighting:
+    input:
+        images=f"{OUT}/data/weighting.npz",
+        grid=f"{OUT}/tuning/weighting/wavelet/{{sigma}}.csv",
+    output:
+        rows=f"{OUT}/rows/weighting_iterations/{{sigma}}.csv",
+    params:
+        step=code("study.experiments.weighting:trace"),
+        problem=lambda w: plan.weighted("wavelet", w.sigma),
+        iterations=settings.weighting.trace_iterations,
+    log:
+        f"{LOGS}/trace_weighting/{{sigma}}.log",
+    script:
+        STEP
+
+
+rule waveshrink:
+    input:
+        images=f"{OUT}/data/{{role}}.npz",
+    output:
+        rows=f"{OUT}/rows/waveshrink/{{role}}.csv",
+    params:
+        step=code("study.experiments.weighting:compare_in_a_basis"),
+        sigmas=settings.weighting.sigma,
+        realizations=lambda w: 1 if w.role == "panel" else settings.weighting.realizations["wavelet"],
+    log:
+        f"{LOGS}/waveshrink/{{role}}.log",
+    script:
+        STEP
+
+
+rule panel_weighting_table:
+    input:
+        scores=expand(
+            rules.evaluate_weighting.output.rows, role="panel", series="wavelet", sigma=SIGMAS, batch="0-0"
+        ),
+    output:
+        table=report(plan.tables("panel_weighting"), category="Tables"),
+        rows=f"{OUT}/rows/panel_weighting.csv",
+    params:
+        step=code("study.tables.papers:panel_weighting"),
+        data=note("validation", "panel"),
+    log:
+        f"{LOGS}/panel_weighting_table.log",
     script:
         STEP
 
@@ -55,20 +101,10 @@ rule weighting_table:
         STEP
 
 
-rule weighting_tuning_table:
+use rule extended_tuning_table as weighting_tuning_table with:
     input:
-        searches=expand(
-            rules.tune_weighting.output.grid,
-            series=settings.weighting.starts,
-            sigma=jobs.names(settings.weighting.sigma),
-        ),
+        searches=expand(rules.tune_weighting.output.grid, series=settings.weighting.starts, sigma=SIGMAS),
     output:
         table=plan.tables("weighting_tuning"),
-    params:
-        step=code("study.tables.papers:grids"),
-        name="weighting_tuning",
-        data=note("train", "validation"),
     log:
         f"{LOGS}/weighting_tuning_table.log",
-    script:
-        STEP

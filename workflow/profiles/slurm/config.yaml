@@ -1,6 +1,7 @@
 # snakemake --profile workflow/profiles/slurm     (needs the extra [slurm])
-# Each rule declares its own threads, memory and minutes. To choose an account or a partition, add
-# --default-resources slurm_account=NAME slurm_partition=NAME
+# A job gets the memory and minutes of profiles/default, unless its rule asks for more. Downloads run
+# on the submitting host. To choose an account or a partition, add them to that profile's
+# default-resources as slurm_account and slurm_partition.
 executor: slurm
 jobs: 50
 latency-wait: 60  # shared file systems show new files late

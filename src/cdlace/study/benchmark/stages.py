@@ -72,5 +72,5 @@ def profile_stages(
         image, filters, alpha, weights = load_coding(path)
         code = partial(encode, image, filters, alpha, weights=weights)
         code(tol=0.5)  # loads the kernels
-        found.append(_row(f"api.encode: {path.parent.name}", code, threads))
+        found.append(_row(f"coding: {path.parent.name}", code, threads))
     write_rows(rows, found)

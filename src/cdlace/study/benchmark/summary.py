@@ -11,11 +11,6 @@ from cdlace.study.tables.formats import write_table
 from cdlace.study.tables.statistics import read_table
 
 TARGET = 1.001  # coding is timed to 0.1% above the minimum
-_CAPTION = (
-    "Seconds and peak megabytes for the same result. Coding runs to 0.1% above the minimum, and "
-    "learning to the re-coded objective of the peer's last dictionary. Where reached is false the "
-    "peer was stopped first, and the speed-up is a lower bound."
-)
 
 
 def _reaching(trace: pd.DataFrame, goal: float) -> tuple[pd.Series, bool]:
@@ -38,12 +33,10 @@ def summarise(
     searched: list[Path],
     fbpgm: Path,
     peers: Path,
-    commands: Path,
     stages: Path,
     threads: int,
     data: str,
     table: list[Path],
-    command_table: list[Path],
     stage_table: list[Path],
     figure: list[Path],
 ) -> None:
@@ -75,8 +68,6 @@ def summarise(
     result = pd.concat([pd.DataFrame(rows), read_table(peers).assign(reached=True)])
     result.insert(4, "speed_up", result["peer_s"] / result["cdlace_s"])
     note = f"{threads} threads on {provenance.environment()['hardware']}. {data}"
-    write_table(result.astype({"cdlace_mb": "Int64", "peer_mb": "Int64"}), table, _CAPTION, note)
-    write_table(read_table(commands), command_table, "Whole commands, start-up included.", note)
-    caption = "Seconds against one thread, and each stage's percentage of the time."
-    write_table(read_table(stages), stage_table, caption, note)
+    write_table("benchmark", result.astype({"cdlace_mb": "Int64", "peer_mb": "Int64"}), table, note)
+    write_table("stages", read_table(stages), stage_table, note)
     save_figure(drawing, figure, note)

@@ -35,3 +35,16 @@ def read_images(path: Path) -> Iterator[tuple[dict[str, Any], Array]]:
 
 def images_by_name(path: Path) -> dict[str, Array]:
     return {label["image"]: image for label, image in read_images(path)}
+
+
+def read_pairs(path: Path) -> Iterator[tuple[str, Array, Array]]:
+    """(name, clean, noisy) for the files NAME_mean and NAME_real."""
+    images = {Path(name).stem: image for name, image in images_by_name(path).items()}
+    for name in (name.removesuffix("_real") for name in images if name.endswith("_real")):
+        if f"{name}_mean" not in images:
+            raise ValueError(f"{name}_real has no clean image {name}_mean")
+        yield name, images[f"{name}_mean"], images[f"{name}_real"]
+
+
+def as_bytes(image: Array) -> Array:
+    return np.rint(255 * image.clip(0, 1)).astype(np.uint8)

@@ -4,13 +4,15 @@ import hashlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from skimage.util import img_as_float
+import numpy as np
 
 from cdlace.arrays import Array
 from cdlace.images.contrast import to_grey
+from cdlace.images.missing import missing_pixels
+from cdlace.images.scale import nominal_scale
 from cdlace.images.tiles import centre
 from cdlace.io.folders import image_files
-from cdlace.io.pictures import read_picture
+from cdlace.io.pictures import read_images
 from cdlace.study.datasets.archives import write_images
 from cdlace.study.datasets.bundled import BUNDLED
 from cdlace.study.datasets.public import checksums, fetch, file_digest, public_names
@@ -25,9 +27,21 @@ def gather(
         for name, checksum, image in _load(source, data_mirror):
             if name in found:
                 raise ValueError(f"two images in {sources} are called {name}")
-            image = image if colour else to_grey(image)
+            is_colour = colour and image.ndim == 3 and image.shape[2] == 3
+            image = image.astype("f4") if is_colour else to_grey(image)
             found[name] = (checksum, centre(image, crop) if crop else image)
     write_images(images, (({"image": n, "sha256": s}, image) for n, (s, image) in found.items()))
+
+
+def _on_unit_range(page: Array) -> Array:
+    """Integers are scaled by the bits that they use, so that 12 in 16 don't pass for dark."""
+    if missing_pixels(page).any():
+        raise ValueError("a study's images can't have missing pixels")
+    if page.dtype.kind != "f":
+        return np.asarray(page) * (1 / nominal_scale(page).white)
+    if page.min() < -0.5 or page.max() > 1.5:
+        raise ValueError("a study takes integer images, or floats on [0, 1]")
+    return np.asarray(page)
 
 
 def _load(source: str, mirror: str | None) -> Iterator[tuple[str, str, Array]]:
@@ -42,9 +56,7 @@ def _load(source: str, mirror: str | None) -> Iterator[tuple[str, str, Array]]:
         paths = {path.name: path for path in image_files(Path(source))}
     for name, path in paths.items():
         try:
-            pages = [img_as_float(page) for page in read_picture(path).pages]
-            if any(page.min() < -0.5 or page.max() > 1.5 for page in pages):
-                raise ValueError("a study takes integer images, or floats on [0, 1]")
+            pages = [_on_unit_range(page) for page in read_images(path)]
         except ValueError as error:
             raise ValueError(f"{path}: {error}") from error
         for number, page in enumerate(pages, 1):

@@ -5,8 +5,12 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
+_RETRIES, BACKOFF_SECONDS = 6, 1.0
 _CONVOLT = "mechatoz/convolt/c428c28547ce3db52dd0c0b36ff85c92448b8cc6/datasets/Images"
 _DNCNN = "cszn/DnCNN/e93b27812d3ff523a3a79d19e5e50d233d7a8d0a"
+_BSDS = "BIDS/BSDS500/a04b7c6c3a9f0ace74bf205c72a43d32e1c72722/BSDS500/data/images"
+_CC = "csjunxu/MCWNNM-ICCV2017/e6db69b01ff21e89461cc49893c89afb1a9a941c"
+_POLYU = "csjunxu/PolyU-Real-World-Noisy-Images-Dataset/3af0f2646b267a00446fe4b7113a15e67bc80b4e"
 ADDRESSES = {
     name: f"https://raw.githubusercontent.com/{folder}"
     for name, folder in {
@@ -15,15 +19,27 @@ ADDRESSES = {
         "bsd68": f"{_DNCNN}/testsets/BSD68",
         "set12": f"{_DNCNN}/testsets/Set12",
         "train400": f"{_DNCNN}/TrainingCodes/DnCNN_TrainingCodes_v1.0/data/Train400",
+        "bsd400": _BSDS,
+        "bsd32": f"{_BSDS}/val",
+        "cbsd68": f"{_BSDS}/val",
+        "cc15": f"{_CC}/Real_ccnoise_denoised_part",
+        "polyu": f"{_POLYU}/CroppedImages",
+        "fmd": "Danielement321/FM2S/afc05d8d80255817b17ad159d83ae850ba431a93/data/FMD_testset",
     }.items()
 }
 
 
 @cache
+def _listing() -> list[list[str]]:
+    """Each file's "set/file", its SHA-256, and its path at the source if that has another name."""
+    return [
+        line.split() for line in Path(__file__).with_name("checksums.txt").read_text().splitlines()
+    ]
+
+
+@cache
 def checksums() -> dict[str, str]:
-    """The SHA-256 of each file, by "set/file"."""
-    lines = Path(__file__).with_name("checksums.txt").read_text().splitlines()
-    return dict(line.split() for line in lines)
+    return {name: checksum for name, checksum, *_ in _listing()}
 
 
 def public_names(selection: str) -> list[str]:
@@ -37,6 +53,23 @@ def public_names(selection: str) -> list[str]:
 def file_digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _download(url: str, file: str, *_: object) -> None:
+    import requests
+
+    # It waits as long as a 429 or 503 asks, and otherwise twice as long each time.
+    retry = requests.adapters.Retry(
+        _RETRIES,
+        connect=2,
+        backoff_factor=BACKOFF_SECONDS,
+        status_forcelist=(429, 500, 502, 503, 504),
+    )
+    with requests.Session() as session:
+        session.mount(url, requests.adapters.HTTPAdapter(max_retries=retry))
+        response = session.get(url, timeout=30)
+        response.raise_for_status()
+        Path(file).write_bytes(response.content)
 
 
 def fetch(
@@ -57,9 +90,12 @@ def fetch(
     import pooch
 
     folder, file = name.split("/")
-    url, home = f"{addresses[folder]}/{file}", cache_folder or pooch.os_cache("cdlace") / "images"
+    remote = next((entry[2] for entry in _listing() if entry[0] == name and entry[2:]), file)
+    url, home = f"{addresses[folder]}/{remote}", cache_folder or pooch.os_cache("cdlace") / "images"
     try:
-        return Path(pooch.retrieve(url, f"sha256:{checksum}", file, home / folder))
+        return Path(
+            pooch.retrieve(url, f"sha256:{checksum}", file, home / folder, downloader=_download)
+        )
     except OSError as error:
         raise ValueError(
             f"could not download {url} ({type(error).__name__}). Either connect to the network, or "

@@ -3,28 +3,36 @@
 from collections.abc import Callable
 from typing import Any
 
+Row = dict[str, Any]
+
+
+def with_choice(points: list[Row]) -> list[Row]:
+    """Mark the best point, and say by how many dB each one trails it."""
+    best = max(points, key=lambda point: point["validation_psnr"])
+    return [
+        point
+        | {"chosen": point is best, "behind": best["validation_psnr"] - point["validation_psnr"]}
+        for point in points
+    ]
+
 
 def search_grid(
-    quality: Callable[[float], float], start: float, points: int, ratio: float, max_points: int
-) -> list[dict[str, Any]]:
-    """Score a geometric grid about `start`, and widen it while its best value lies on an edge."""
+    quality: Callable[[float], Row], start: float, points: int, ratio: float, max_points: int
+) -> list[Row]:
+    """Score a geometric grid about `start`, and widen it while its best value lies on an edge.
 
-    def value(step: int) -> float:
-        return float(f"{start * ratio**step:.4g}")
+    `quality` gives a parameter's `validation_psnr`, and whatever else it found.
+    """
 
-    scores = {step: quality(value(step)) for step in range(-(points // 2), (points + 1) // 2)}
+    def scored(step: int) -> Row:
+        value = float(f"{start * ratio**step:.4g}")
+        return {**quality(value), "parameter": value}
+
+    rows = {step: scored(step) for step in range(-(points // 2), (points + 1) // 2)}
     while True:
-        best = max(scores, key=scores.__getitem__)
-        missing = [step for step in (best - 1, best + 1) if step not in scores]
-        if not missing or len(scores) >= max_points:
+        best = max(rows, key=lambda step: rows[step]["validation_psnr"])
+        missing = [step for step in (best - 1, best + 1) if step not in rows]
+        if not missing or len(rows) >= max_points:
             break
-        scores[missing[0]] = quality(value(missing[0]))
-    return [
-        {
-            "parameter": value(step),
-            "validation_psnr": scores[step],
-            "chosen": step == best,
-            "on_edge": step == best and bool(missing),
-        }
-        for step in sorted(scores)
-    ]
+        rows[missing[0]] = scored(missing[0])
+    return with_choice([rows[s] | {"on_edge": s == best and bool(missing)} for s in sorted(rows)])

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from cdlace.api.learn import learn
+from cdlace.api.learn_dictionary import learn_dictionary
 from cdlace.images.training import preprocess
 from cdlace.problem.highpass import HighPass
 from cdlace.study.datasets.archives import images_by_name, write_images
@@ -27,9 +27,11 @@ def prepare(images: Path, preprocessing: str, prepared: Path) -> None:
     write_images(prepared, zip(({"image": name} for name in named), done, strict=True))
 
 
-def _learn(images: list[Any], highpass: dict[str, Any] | None, **settings: Any) -> Any:
+def learn_as_published(images: list[Any], highpass: dict[str, Any] | None, **settings: Any) -> Any:
     filter_r = HighPass(**highpass) if highpass else None
-    return learn(images, solver="fbpgm", preprocessing="none", highpass=filter_r, **settings)
+    return learn_dictionary(
+        images, solver="fbpgm", preprocessing="none", highpass=filter_r, **settings
+    )
 
 
 def train(
@@ -46,7 +48,7 @@ def train(
     images = list(images_by_name(prepared).values())
     # Not a parameter of the rule, since it changes no result.
     settings["checkpoint_interval"] = float(os.environ.get("CDLACE_CHECKPOINT_SECONDS", 10))
-    learned = _learn(images, checkpoint=checkpoint, callback=show_progress, **settings)
+    learned = learn_as_published(images, checkpoint=checkpoint, callback=show_progress, **settings)
     log.info("stopped by %(stop)s after %(iterations)d iterations", learned.training)
     replace(learned, preprocessing=preprocessing).save(dictionary)
 
@@ -59,5 +61,7 @@ def compare_solvers(prepared: Path, n_images: int, seeds: int, rows: Path, **set
         writer.writerow(["solver", "seed", "iteration", "objective"])
         for seed in range(seeds):
             for name, variant in SOLVER_VARIANTS.items():
-                history = _learn(images, seed=seed, tol=0.0, **variant, **settings).objective
+                history = learn_as_published(
+                    images, seed=seed, tol=0.0, **variant, **settings
+                ).objective
                 writer.writerows([name, seed, *row] for row in enumerate(history.tolist()))

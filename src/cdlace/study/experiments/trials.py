@@ -9,7 +9,7 @@ from typing import Any
 from cdlace.arrays import Array
 from cdlace.images.noise import add_noise, psnr, sigma_for_snr
 from cdlace.references import resolve
-from cdlace.study.datasets.archives import images_by_name, read_images, write_images
+from cdlace.study.datasets.archives import images_by_name, read_images, read_pairs, write_images
 from cdlace.study.experiments.search import search_grid
 from cdlace.study.tables.rows import read_rows, write_rows
 
@@ -42,13 +42,11 @@ def build_denoiser(method: dict[str, Any], model: list[Path]) -> Callable[..., A
     options = dict(method["options"])
     for path in model:
         loaded = resolve(method["load"]).load(path)
-        options |= (
-            {"filters": loaded.filters} if hasattr(loaded, "filters") else {"weights": loaded}
-        )
+        options |= {"filters": loaded.filters} if hasattr(loaded, "usage") else {"weights": loaded}
     return partial(resolve(method["function"]), **options)
 
 
-def keep_noise(noisy: Array, sigma: float) -> Array:
+def keep_noise(noisy: Array, _: Any) -> Array:
     return noisy
 
 
@@ -104,6 +102,17 @@ def evaluate(
     write_rows(rows, scored)
 
 
+def evaluate_pairs(pairs: Path, method: dict[str, Any], rows: Path) -> None:
+    """Score a function of (noisy, clean) on real noise. Only a baseline may look at the second."""
+    denoiser, scored = resolve(method["function"]), []
+    for name, clean, noisy in read_pairs(pairs):
+        row = {"set": pairs.stem, "method": method["name"], "image": name, "realization": 0}
+        scored.append(row | {"psnr": psnr(clean, denoiser(noisy, clean).clip(0, 1))})
+        if len(scored) % 10 == 0:
+            log.info("%d images done", len(scored))
+    write_rows(rows, scored)
+
+
 def tune(
     images: Path,
     noise: dict[str, float],
@@ -116,9 +125,9 @@ def tune(
     denoiser, option = build_denoiser(method, model), method["tune"]["option"]
     trials = list(noisy_images(images, noise, [0], "validation"))
 
-    def quality(value: float) -> float:
+    def quality(value: float) -> Label:
         scores = [psnr(x, denoiser(y, label["std"], **{option: value})) for label, x, y in trials]
-        return sum(scores) / len(scores)
+        return {"parameter": value, "validation_psnr": sum(scores) / len(scores)}
 
     points = search_grid(quality, method["tune"]["start"], **search)
     write_rows(grid, (noise | {"method": method["name"]} | point for point in points))

@@ -1,4 +1,4 @@
-"""Training of the shipped unrolled denoiser, and its ablation. These need torch."""
+"""Training of the shipped unrolled denoisers, and their ablation. These need torch."""
 
 import logging
 from dataclasses import replace
@@ -6,42 +6,48 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 
-from cdlace.denoisers.unrolled.differentiable import Variant, denoise_batch
-from cdlace.denoisers.unrolled.training import Recipe, fit_weights, train_unrolled
+from cdlace.api.denoise import denoise
+from cdlace.arrays import Array
+from cdlace.denoisers.unrolled.architecture import COLOUR, GREY
+from cdlace.denoisers.unrolled.training import Recipe, train_unrolled
 from cdlace.images.noise import psnr
-from cdlace.study.datasets.archives import read_images, write_images
+from cdlace.images.tiles import centre
+from cdlace.study.datasets.archives import as_bytes, read_images, read_pairs
 from cdlace.study.experiments.trials import noisy_images
 from cdlace.study.jobs import provenance
 from cdlace.study.tables.rows import write_rows
 
 log = logging.getLogger("cdlace")
 
+_ABLATION_SIDE, _ABLATION_SIGMA = 160, 25
 
-def split(images: Path, every: int, training: Path, validation: Path) -> None:
-    labelled = list(read_images(images))
-    write_images(training, (pair for index, pair in enumerate(labelled) if index % every))
-    write_images(validation, labelled[::every])
+
+def _photographs(images: Path) -> list[Array]:
+    return [as_bytes(image) for _, image in read_images(images)]
 
 
 def train(
-    training: Path, recipe: dict[str, Any], device: str, checkpoint: Path, weights: Path
+    training: Path,
+    validation: Path,
+    name: str,
+    recipe: dict[str, Any],
+    device: str,
+    checkpoint: Path,
+    weights: Path,
 ) -> None:
     losses = []
 
     def report(iteration: int, loss: float) -> None:
         losses.append(loss)
         if iteration % 500 == 0:
-            log.info(
-                "iteration %d of %d: loss %.4f",
-                iteration,
-                recipe["iterations"],
-                np.mean(losses[-500:]),
-            )
+            total, mean = recipe["iterations"], np.mean(losses[-500:])
+            log.info("iteration %d of %d: loss %.4f", iteration, total, mean)
 
-    images = [image for _, image in read_images(training)]
-    trained = train_unrolled(images, Recipe(**recipe), None, device, checkpoint, report)
+    data, shape = map(_photographs, (training, validation)), {"grey": GREY, "colour": COLOUR}[name]
+    trained = train_unrolled(
+        next(data), next(data), shape, Recipe(**recipe), device, checkpoint, report
+    )
     record = trained.training | {"hardware": provenance.environment()["hardware"]}
     replace(trained, training=record).save(weights)
 
@@ -49,23 +55,23 @@ def train(
 def ablate(
     training: Path,
     validation: Path,
+    pairs: Path,
     recipe: dict[str, Any],
     name: str,
-    variant: dict[str, bool],
-    sigmas: list[float],
+    variant: dict[str, Any],
     rows: Path,
 ) -> None:
-    design = Variant(**variant)
-    weights, _, _ = fit_weights(
-        [image for _, image in read_images(training)], Recipe(**recipe, variant=design)
-    )
+    """A short training of the colour model, scored on white noise and on real pairs."""
+    shape = replace(COLOUR, steps=variant.get("steps", COLOUR.steps))
+    method = Recipe(**recipe, frozen=tuple(variant.get("frozen", ())))
+    model = train_unrolled(_photographs(training), _photographs(validation), shape, method)
+    white = noisy_images(validation, {"sigma": _ABLATION_SIGMA}, [0], "validation")
+    trials = [(f"white, σ = {_ABLATION_SIGMA}", *trial) for trial in white]
+    trials += [("camera", {"image": image}, x, y) for image, x, y in read_pairs(pairs)]
     scored = []
-    for sigma in sigmas:
-        for label, clean, noisy in noisy_images(validation, {"sigma": sigma}, [0], "validation"):
-            with torch.no_grad():
-                batch = torch.tensor(noisy, dtype=torch.float32)[None, None]
-                estimate = denoise_batch(weights, batch, label["std"], design, torch.float32)
-            scored.append(
-                label | {"variant": name, "psnr": psnr(clean, estimate[0, 0].clamp(0, 1).numpy())}
-            )
+    for noise, label, *images in trials:
+        clean, noisy = (centre(image, _ABLATION_SIDE) for image in images)
+        score = psnr(clean, denoise(noisy, label.get("std"), dictionary=model).clip(0, 1))
+        row = {"variant": name, "noise": noise, "image": label["image"], "realization": 0}
+        scored.append(row | {"psnr": score})
     write_rows(rows, scored)

@@ -2,111 +2,151 @@
 
 import logging
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from cdlace.arrays import Array
-from cdlace.denoisers.two_stage import Estimate, WeightedDenoiser
+from cdlace.denoisers.thresholds import weighted_thresholds
+from cdlace.denoisers.two_stage import Stage, WeightedDenoiser
+from cdlace.denoisers.waveshrink import WaveletBasis, waveshrink
 from cdlace.dictionary import Dictionary
 from cdlace.images.noise import psnr
 from cdlace.problem.wavelets import wavelet_filters
-from cdlace.study.experiments.search import search_grid
+from cdlace.study.experiments.search import search_grid, with_choice
 from cdlace.study.experiments.trials import noisy_images
 from cdlace.study.tables.rows import read_rows, write_rows
 
 log = logging.getLogger("cdlace")
 
-AS_PRINTED, EARLY = "oracle-k1", "oracle-early"
+Row = dict[str, Any]
+_PATIENCE = 2  # cut-offs past the best one that are still tried
 
 
-def _filters(model: list[Path], wavelet: dict[str, Any] | None) -> Array:
-    return wavelet_filters(**wavelet) if wavelet else Dictionary.load(model[0]).filters
+class _Trial(NamedTuple):
+    label: Row
+    clean: Array
+    denoiser: WeightedDenoiser
 
 
-class _Trial:
-    def __init__(self, *arguments: Any, **settings: Any) -> None:
-        self.denoiser = WeightedDenoiser(*arguments, **settings)
+def _trials(images: Path, model: list[Path], problem: Row, *draws: Any) -> Iterator[_Trial]:
+    """`draws` are the realizations and their purpose."""
+    wavelet = problem["wavelet"]
+    filters = wavelet_filters(**wavelet) if wavelet else Dictionary.load(model[0]).filters
+    for label, clean, noisy in noisy_images(images, {"sigma": problem["sigma"]}, *draws):
+        denoiser = WeightedDenoiser(noisy, label["std"], filters, **problem["solver"])
+        yield _Trial(problem["label"] | label, clean, denoiser)
 
 
-def _solve(trial: Any, scheme: Any, parameter: float, early_passes: int) -> Estimate:
-    if scheme == "fixed":
-        estimate, trial.correlation = trial.denoiser.pilot(parameter)
-        return estimate
-    passes = early_passes if scheme == EARLY else None
-    return trial.denoiser.reweighted(trial.correlation, scheme.split("-")[0], parameter, passes)
+def _stage(row: Row) -> Stage:
+    weighting = None if row["scheme"] == "fixed" else row["scheme"]
+    cut_off = (float(row["rho"]), int(row["iterations"])) if row["rho"] else ()
+    return Stage(weighting, float(row["parameter"]), *cut_off)
+
+
+def _chosen(grid: Path) -> dict[str, Stage]:
+    return {row["scheme"]: _stage(row) for row in read_rows(grid) if row["chosen"] == "True"}
+
+
+def _best_cut_off(
+    trials: list[_Trial], pilots: list[Any], stage: Stage, stops: list[int]
+) -> tuple[int, float]:
+    """The stop at which ADMM has the best mean PSNR, and that PSNR."""
+    runs = [t.denoiser.iterates(stage, pilot) for t, pilot in zip(trials, pilots, strict=True)]
+    scores, taken = list[float](), 0
+    for stop in stops:
+        images = (next(islice(run, stop - taken, None)) for run in runs)
+        scores.append(
+            np.mean([psnr(t.clean, x) for t, x in zip(trials, images, strict=True)]).item()
+        )
+        taken = stop + 1
+        if len(scores) - 1 - np.argmax(scores) == _PATIENCE:
+            break
+    return stops[np.argmax(scores)], max(scores)
 
 
 def tune(
     images: Path,
     model: list[Path],
-    dictionary: str,
-    wavelet: dict[str, Any] | None,
-    sigma: float,
-    solver: dict[str, Any],
-    early_passes: int,
+    problem: Row,
+    admm: Row | None,
     starts: dict[str, float],
-    search: dict[str, Any],
+    searches: dict[str, Row],
     grid: Path,
 ) -> None:
-    """Search each scheme's one parameter. The weighted schemes use the best pilot."""
-    filters, rows = _filters(model, wavelet), []
-    trials = [
-        (clean, _Trial(noisy, sigma / 255, filters, **solver))
-        for _, clean, noisy in noisy_images(images, {"sigma": sigma}, [0], "validation")
-    ]
-    for scheme in ("fixed", "reciprocal", "oracle", EARLY):
+    """Search each scheme's λ, and with `admm` its ρ and cut-off. The best fixed is the pilot."""
+    trials = list(_trials(images, model, problem, [0], "validation"))
+    pilots: list[Any] = [None] * len(trials)
 
-        def quality(value: float, scheme: str = scheme) -> float:
-            return float(
-                np.mean([psnr(x, _solve(d, scheme, value, early_passes).image) for x, d in trials])
-            )
+    def search(scheme: str, rho: float | None, start: float) -> list[Row]:
+        def quality(parameter: float) -> Row:
+            row: Row = {"scheme": scheme, "rho": rho, "iterations": 0, "parameter": parameter}
+            if admm:
+                stop, score = _best_cut_off(trials, pilots, _stage(row), admm["stops"])
+                return row | {"iterations": stop, "validation_psnr": score}
+            pairs = zip(trials, pilots, strict=True)
+            scores = [psnr(t.clean, t.denoiser.estimate(_stage(row), p).image) for t, p in pairs]
+            return row | {"iterations": None, "validation_psnr": np.mean(scores).item()}
 
-        points = search_grid(quality, starts[scheme.split("-")[0]], **search)
-        rows += [{"dictionary": dictionary, "sigma": sigma, "scheme": scheme} | p for p in points]
+        return search_grid(quality, start, **searches[scheme])
+
+    rows = list[Row]()
+    for scheme in sorted(starts, key=lambda name: name != "fixed"):
+        points, start = list[Row](), starts[scheme]
+        for rho in admm["rho"] if admm else [None]:
+            points = with_choice(points + search(scheme, rho, start))
+            best = next(point for point in points if point["chosen"])
+            start = best["parameter"]
+        rows += [problem["label"] | {"sigma": problem["sigma"]} | point for point in points]
         if scheme == "fixed":
-            quality(next(point["parameter"] for point in points if point["chosen"]))
+            pilots = [trial.denoiser.estimate(_stage(best)).image for trial in trials]
     write_rows(grid, rows)
 
 
 def evaluate(
-    images: Path,
-    model: list[Path],
-    grid: Path,
-    dictionary: str,
-    wavelet: dict[str, Any] | None,
-    sigma: float,
-    solver: dict[str, Any],
-    early_passes: int,
-    realizations: list[int],
-    as_printed: bool,
-    rows: Path,
+    images: Path, model: list[Path], grid: Path, problem: Row, realizations: list[int], rows: Path
 ) -> None:
-    """Score the tuned schemes, or with `as_printed` equation (8) at k = 1."""
-    filters = _filters(model, wavelet)
-    tuned = {r["scheme"]: float(r["parameter"]) for r in read_rows(grid) if r["chosen"] == "True"}
-    schemes = {"fixed": tuned["fixed"], AS_PRINTED: 1.0} if as_printed else tuned
+    """Score the tuned schemes."""
+    stages, scored = _chosen(grid), []
+    for count, (label, clean, denoiser) in enumerate(_trials(images, model, problem, realizations)):
+        pilot = denoiser.estimate(stages["fixed"])
+        for scheme, stage in stages.items():
+            image, violation = denoiser.estimate(stage, pilot.image) if stage.weighting else pilot
+            settings = {"scheme": scheme, "parameter": stage.parameter, "rho": stage.rho}
+            settings |= {"iterations": stage.iterations or None, "violation": violation}
+            scored.append(label | settings | {"psnr": psnr(clean, image)})
+        if count % 20 == 19:
+            log.info("%d images done", count + 1)
+    write_rows(rows, scored)
 
-    def scored() -> Iterator[dict[str, Any]]:
-        trials = noisy_images(images, {"sigma": sigma}, realizations)
-        for count, (label, clean, noisy) in enumerate(trials, 1):
-            denoiser = _Trial(noisy, label["std"], filters, **solver)
-            for scheme, parameter in schemes.items():
-                image, violation, converged = _solve(denoiser, scheme, parameter, early_passes)
-                if not (as_printed and scheme == "fixed"):
-                    row = {
-                        "dictionary": dictionary,
-                        **label,
-                        "scheme": scheme,
-                        "parameter": parameter,
-                    }
-                    yield row | {
-                        "psnr": psnr(clean, image),
-                        "violation": violation,
-                        "converged": converged,
-                    }
-            if count % 10 == 0:
-                log.info("%d images done", count)
 
-    write_rows(rows, scored())
+def trace(images: Path, grid: Path, problem: Row, iterations: int, rows: Path) -> None:
+    """On the first image, each weighting's gain as ADMM runs on past its cut-off."""
+    stages, traced = _chosen(grid), []
+    label, clean, denoiser = next(_trials(images, [], problem, [0]))
+    pilot = denoiser.estimate(stages.pop("fixed")).image
+    baseline = psnr(clean, pilot)
+    for scheme, stage in stages.items():
+        limit = psnr(clean, denoiser.estimate(stage._replace(rho=None), pilot).image) - baseline
+        common = label | {"scheme": scheme, "stop": stage.iterations, "converged_gain": limit}
+        for iteration, image in enumerate(islice(denoiser.iterates(stage, pilot), iterations + 1)):
+            traced.append(common | {"iteration": iteration, "gain": psnr(clean, image) - baseline})
+    write_rows(rows, traced)
+
+
+def compare_in_a_basis(images: Path, sigmas: list[float], realizations: int, rows: Path) -> None:
+    """WaveShrink with the weights (2) and (5), both from the clean image's coefficients."""
+    scored = []
+    for sigma in sigmas:
+        for label, clean, noisy in noisy_images(images, {"sigma": sigma}, [*range(realizations)]):
+            whole = tuple(slice(max(side // 8 * 8, 8)) for side in clean.shape)
+            basis = WaveletBasis(clean[whole].shape)
+            for scheme in ("reciprocal", "oracle"):
+                thresholds = weighted_thresholds(
+                    scheme, basis.analyse(clean[whole]), label["std"], 1
+                )
+                score = psnr(clean[whole], waveshrink(noisy[whole], thresholds, basis))
+                scored.append(label | {"scheme": scheme, "psnr": score})
+    write_rows(rows, scored)

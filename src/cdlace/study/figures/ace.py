@@ -25,12 +25,11 @@ from cdlace.study.tables.labels import LABELS
 from cdlace.study.tables.statistics import read_table
 
 
-def _busiest_square(image: Array, side: int) -> tuple[int, int]:
-    """The corner of the clean image's square with the most edges, so no result picks the inset."""
+def _extreme_squares(image: Array, side: int) -> list[tuple[int, int]]:
+    """The clean image's busiest and flattest squares, so that no result picks an inset."""
     busy = uniform_filter(gaussian_gradient_magnitude(image, 1.5), side, origin=-(side // 2))
     allowed = busy[: len(image) - side + 1, : image.shape[1] - side + 1]
-    top, left = divmod(int(allowed.argmax()), allowed.shape[1])
-    return top, left
+    return [divmod(int(at), allowed.shape[1]) for at in (allowed.argmax(), allowed.argmin())]
 
 
 @styled()
@@ -43,21 +42,23 @@ def denoised_images(images: Path, estimates: list[Path], data: str, figure: list
         panels.append((f"{LABELS[label['method']]}, {psnr(clean, image):.2f} dB", image))
     height, width = clean.shape
     side = max(min(height, width) // 5, 1)
-    top, left = _busiest_square(clean, side)
-    drawing = new_figure(9, 0.9 + 5.9 * min(height / width, 1.6))
-    for letter, axes, (title, image) in zip(
-        ascii_lowercase, drawing.subplots(2, 3).flat, panels, strict=False
-    ):
-        draw_image(axes, image, f"({letter}) {title}")
-        # The inset takes the lower corner that is farther from what it shows.
-        shape = (2.2 * side / width, 2.2 * side / height)
-        inset = axes.inset_axes((0 if 2 * left > width - side else 1 - shape[0], 0, *shape))
-        inset.imshow(image, cmap="gray", vmin=0, vmax=1, interpolation="nearest")
-        inset.set(xlim=(left, left + side), ylim=(top + side, top), xticks=[], yticks=[])
-        inset.spines[:].set(visible=True, color=ORANGE, linewidth=1.2)
-        outline = np.array([[0, 1, 1, 0, 0], [0, 0, 1, 1, 0]]) * side + [[left], [top]]
-        axes.plot(*outline, color=ORANGE, linewidth=1, scalex=False, scaley=False)
-    save_figure(drawing, figure, f"SNR {label['snr_db']:g} dB, first realization. {data}")
+    drawing = new_figure(9, 3.8 + 5.7 * min(height / width, 1.6))
+    grid = drawing.add_gridspec(4, 6, height_ratios=[2 * min(height / width, 1.6), 1] * 2)
+    for index, (title, image) in enumerate(panels):
+        row, column = (2 * place for place in divmod(index, 3))
+        axes = drawing.add_subplot(grid[row, column : column + 2])
+        draw_image(axes, image, f"({ascii_lowercase[index]}) {title}")
+        for place, (top, left) in enumerate(_extreme_squares(clean, side)):
+            window, colour = np.s_[top : top + side, left : left + side], (ORANGE, BLUE)[place]
+            # The flat square gets four times the contrast, or its artefacts would not show.
+            shades = clean[window].mean() + np.array([-0.125, 0.125]) if place else (0, 1)
+            zoom = drawing.add_subplot(grid[row + 1, column + place], xticks=[], yticks=[])
+            zoom.imshow(image[window], "gray", vmin=shades[0], vmax=shades[1])
+            zoom.spines[:].set(visible=True, color=colour, linewidth=1.5)
+            outline = np.array([[0, 1, 1, 0, 0], [0, 0, 1, 1, 0]]) * side + [[left], [top]] - 0.5
+            axes.plot(*outline, color=colour, linewidth=1.2, scalex=False, scaley=False)
+    note = "first realization. The flat square (blue) has four times the contrast."
+    save_figure(drawing, figure, f"SNR {label['snr_db']:g} dB, {note} {data}")
 
 
 @styled()

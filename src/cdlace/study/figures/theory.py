@@ -14,6 +14,7 @@ from cdlace.images.drawing import BLUE, GREEN, ORANGE, PINK, new_figure, save_fi
 from cdlace.optim.proximal import soft_threshold
 
 _NOTE = "Computed from equations (4) to (7) with σ = 1. No image is used."
+_SHOWN = 2.0  # the surface's largest x: at 4 the risk reaches 17, which would hide its plateau
 
 
 @styled()
@@ -29,39 +30,50 @@ def mse_surface(figure: list[Path]) -> None:
     drawing = new_figure(9, 4)
     surface = drawing.add_subplot(1, 2, 1, projection="3d", computed_zorder=False)
     plan = drawing.add_subplot(1, 2, 2)
+    near = x <= _SHOWN
     surface.plot_surface(
-        *np.meshgrid(x, threshold),
-        risk,
-        color="0.92",
-        edgecolor="0.6",
+        *np.meshgrid(x[near], threshold),
+        risk[:, near],
+        cmap="Greys_r",
+        vmin=-5,
+        vmax=4.5,
+        edgecolor="0.45",
         linewidth=0.2,
-        rcount=32,
-        ccount=32,
-        shade=False,
+        rcount=40,
+        ccount=20,
     )
-    levels = [0.05, 0.2, 0.5, 0.8, 1, 1.2, 2, 4, 8]
-    plan.clabel(
-        plan.contour(x, threshold, risk, levels, colors="0.65", linewidths=0.7),
-        fontsize=7,
-        fmt="%g",
-    )
+    levels = [0.1, 0.5, 1, 2, 3, 5]
+    contours = plan.contour(x, threshold, risk, levels, colors="0.65", linewidths=0.7)
+    # Each label stands where its contour crosses one line, well inside the axes.
+    across = np.linspace(0.1, 3.4, 400)
+    upward = np.interp(across, [0.35, 0.6, 3.4], [1.6, 2.4, 2.55])
+    rising = soft_threshold_mse(upward, across)
+    places = [(across[at], upward[at]) for at in np.searchsorted(rising, levels)]
+    for text in plan.clabel(contours, fontsize=7, fmt="%g", colors="0.3", manual=places):
+        text.set_rotation(0)
     for curve, label, colour, style in curves:
         inside = curve <= threshold[-1]
         path = (fine[inside], curve[inside])
-        surface.plot(*path, soft_threshold_mse(path[1], path[0]), style, color=colour, linewidth=2)
+        shown = [axis[path[0] <= _SHOWN] for axis in path]
+        surface.plot(
+            *shown, soft_threshold_mse(shown[1], shown[0]), style, color=colour, linewidth=2
+        )
         plan.plot(*path, style, color=colour, linewidth=2, label=label)
-    surface.view_init(24, -130)
+    surface.view_init(24, -140)
+    surface.set_box_aspect((1, 1, 0.7), zoom=0.92)
+    surface.set(zlim=(0, _SHOWN**2), zticks=range(5), zlabel="MSE")
     for axes, title in (
-        (surface, "(a) The surface MSE$_1(\\omega, x)$"),
+        (surface, "(a) The surface MSE$_1(\\omega, x)$, level at $x^2$ for large $\\omega$"),
         (plan, "(b) Its contours"),
     ):
         axes.set(
             title=title,
             xlabel="Clean coefficient $x$",
             ylabel="Threshold $\\omega$",
-            xticks=range(5),
             yticks=range(5),
         )
+    surface.set_xticks(range(3))
+    plan.set_xticks(range(5))
     plan.legend(loc="upper right", frameon=True, framealpha=1)
     save_figure(drawing, figure, _NOTE)
 

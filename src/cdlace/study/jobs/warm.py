@@ -26,6 +26,8 @@ def _denoise() -> None:
     from cdlace.api.denoise import denoise
 
     image = np.random.default_rng(0).random((24, 24))
+    for method in ("tv", "wiener", "unrolled"):
+        denoise(image, 0.1, method=method)
     for dictionary in ("wavelet", "cdl"):
         denoise(image, 0.1, method="oracle", dictionary=dictionary, tol=0.1, max_iter=2)
 

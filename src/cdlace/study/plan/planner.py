@@ -14,14 +14,16 @@ from cdlace.study.plan.settings import merged
 TABLE1_METHODS = ["noisy", "wiener", "tv", "cdl", "cdl-ace"]
 LEARNED = ["cdl", "cdl-ace"]
 TUNED_VARIANTS = [n for n, m in METHODS.items() if m.tuned and m.tuned[0].table == "extended"]
-EXTENDED_METHODS = ["cdl-ace-periodic", *TUNED_VARIANTS, "unrolled"]
+PERIODIC = "cdl-ace-periodic"
+EXTENDED_METHODS = [*TUNED_VARIANTS, "unrolled"]
+PANEL_METHODS = [*TABLE1_METHODS[1:], PERIODIC, "unrolled"]
 PREPROCESSING = {"cdl": "contrast", "cdl-ace": "none", "cdl-raw": "zero-mean"}
 BUILT_IN_METHODS = [name for name, method in METHODS.items() if not method.needs]
-ABLATIONS: dict[str, dict[str, bool]] = {
+ABLATIONS: dict[str, dict[str, Any]] = {
     "shipped": {},
-    "fixed-thresholds": {"weighted": False},
-    "no-lowpass": {"lowpass": False},
-    "momentum": {"momentum": True},
+    "fixed-thresholds": {"frozen": ["gate", "own"]},
+    "no-neighbours": {"frozen": ["neighbours"]},
+    "no-pyramid": {"steps": [20]},
 }
 SHIPPED = PACKAGE / "shipped"
 _AS_PUBLISHED = {"wiener": {"as_published": True}}
@@ -60,6 +62,20 @@ def users_method(name: str) -> dict[str, Any]:
     return {"name": name, "function": reference(function), "options": options}
 
 
+def pair_method(name: str) -> dict[str, Any]:
+    function = {
+        "noisy": "study.experiments.trials:keep_noise",
+        "unrolled-blind": "study.experiments.as_users:denoise_file",
+        "bm3d-best": "study.experiments.baselines:bm3d_at_best_sigma",
+        "anscombe-bm3d": "study.experiments.baselines:anscombe_bm3d",
+    }[name]
+    return {"name": name, "function": reference(function)}
+
+
+def pair_methods(baselines: list[str]) -> list[str]:
+    return ["noisy", *baselines * len(installed("bm3d")), "unrolled-blind"]
+
+
 class Plan:
     """A dictionary is named KIND-FILTERS, or KIND-FILTERS.VARIATION in the sensitivity study."""
 
@@ -67,7 +83,9 @@ class Plan:
         self.settings = settings
         self.folder = f"results/{settings.study}"
         self.variations = {n: v for n, v in settings.sensitivity.variations.items() if v}
-        self.sets = {n: s for n, s in settings.sensitivity.sets.items() if s}
+        self.networks = [str(SHIPPED / f"unrolled-{name}.npz") for name in ("grey", "colour")]
+        self.sensitivity_variations = list(self.variations)
+        self.variations[PERIODIC] = Variation(training={"boundary": "periodic"})
         training = settings.training
         self.figure_dictionaries = [f"{kind}-{training.figure_filters}" for kind in PREPROCESSING]
         self.table_dictionaries = [f"{kind}-{training.table_filters}" for kind in LEARNED]
@@ -83,28 +101,22 @@ class Plan:
         return [f"{self.folder}/dictionaries/{name}.npz" for name in dictionaries]
 
     def images(self, role: str) -> dict[str, Any]:
-        """A role is one of `data`'s, train.VARIATION, or set.NAME."""
+        """A role is one of `data`'s, or train.VARIATION."""
         kind, _, name = role.partition(".")
-        sources: Any
-        if kind == "set":
-            sources = self.sets[name]
-        else:
-            sources = self.variations[name].train if name else getattr(self.settings.data, kind)
+        sources = self.variations[name].train if name else getattr(self.settings.data, kind)
         crops: dict[Any, int] = self.settings.data.crop
         return {"sources": sources, "crop": crops.get(kind), "colour": False}
 
     def note(self, *roles: str) -> str:
         """The sentence with which a table or figure says what data it used."""
-        titles = {"train": "Training", "validation": "Tuning", "set": "Sets"}
+        titles = {"train": "Training", "validation": "Tuning", "panel": "Across images"}
         parts = [f"Study {self.settings.study}."]
         for role in roles:
             images = self.images(role)
             crop = f" (central {images['crop']} pixels)" if images["crop"] else ""
             sources = ", ".join(s if ":" in s else Path(s).name or s for s in images["sources"])
-            remark = (
-                "" if role.split(".")[0] in titles else ", a stand-in for the paper's unnamed image"
-            )
-            parts.append(f"{titles.get(role.split('.')[0], 'Test')}: {sources}{crop}{remark}.")
+            remark = "" if role in titles else ", a stand-in for the paper's unnamed image"
+            parts.append(f"{titles.get(role, 'Test')}: {sources}{crop}{remark}.")
         return " ".join(parts)
 
     def _training(self, variation: str) -> Training:
@@ -140,7 +152,8 @@ class Plan:
         """The file with the filters or weights that `method` uses, if it uses any."""
         trained = METHODS[method].trained if method in METHODS else None
         if trained not in LEARNED:
-            return [str(SHIPPED / "unrolled.npz")] * (trained == "unrolled")
+            return self.networks[:1] * (trained == "unrolled")
+        variation = PERIODIC if method == PERIODIC else variation  # its filters are retrained
         changes = self.variations.get(variation, Variation())
         kind = LEARNED[LEARNED.index(trained) - changes.swap_filters]
         name = f"{kind}-{self._training(variation).table_filters}"
@@ -170,26 +183,38 @@ class Plan:
             method["load"] = reference(_LOADERS[entry.trained in LEARNED])
         return method
 
-    def weighted(self, dictionary: str, sigma: str) -> dict[str, Any]:
-        """What tuning and evaluation of Carrera et al.'s schemes share.
+    def _weighting(self, series: str) -> Weighting:
+        changes = self.settings.sensitivity.weighting.get(series.partition(".")[2]) or {}
+        return Weighting(**merged(self.settings.weighting.model_dump(), changes))
 
-        `dictionary` is a learned one, or else wavelets: as configured, or wavelet.VARIATION.
+    def weighted(self, series: str, sigma: str) -> dict[str, Any]:
+        """The problem that tuning and evaluation of Carrera et al.'s schemes share.
+
+        A series is a key of `weighting.starts`, or wavelet.VARIATION. Only those use ADMM.
         """
-        changes = self.settings.sensitivity.weighting.get(dictionary.partition(".")[2]) or {}
-        weighting = Weighting(**merged(self.settings.weighting.model_dump(), changes))
-        wavelet = None if dictionary in LEARNED else weighting.wavelet.model_dump()
+        weighting, name = self._weighting(series), series.partition(".")[0]
+        solver = "admm" if name == "wavelet" else "converged"
         return {
-            "dictionary": "wavelet" if wavelet else dictionary,
-            "wavelet": wavelet,
+            "label": {"dictionary": name.removesuffix("-converged"), "solver": solver},
+            "wavelet": None if name in LEARNED else weighting.wavelet.model_dump(),
             "sigma": float(sigma),
             "solver": weighting.solver.model_dump(),
-            "early_passes": weighting.early_passes,
+        }
+
+    def weighting_search(self, series: str) -> dict[str, Any]:
+        weighting, search = self._weighting(series), self.settings.search.model_dump()
+        name: Any = series.partition(".")[0]
+        coarse = search | {"ratio": weighting.oracle_ratio.get(name, search["ratio"])}
+        return {
+            "admm": weighting.admm.model_dump() if name == "wavelet" else None,
+            "starts": weighting.starts[name],
+            "searches": {"fixed": search, "reciprocal": search, "oracle": coarse},
         }
 
     def weighting_scores(self) -> list[str]:
         weighting = self.settings.weighting
         return [
-            f"{self.folder}/weighting/{series}/{sigma}/{batch}.csv"
+            f"{self.folder}/weighting/weighting/{series}/{sigma}/{batch}.csv"
             for series, count in weighting.realizations.items()
             for sigma in names(weighting.sigma)
             for batch in batches(count, weighting.batch[series])

@@ -29,6 +29,8 @@ Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]
 Sources = Annotated[list[str], *_LIST]
 Levels = Annotated[list[Positive], *_LIST]
 Learned = Literal["cdl", "cdl-ace"]
+Series = Learned | Literal["wavelet", "wavelet-converged"]
+Scheme = Literal["fixed", "reciprocal", "oracle"]
 
 
 class Section(BaseModel):
@@ -46,7 +48,8 @@ class Data(Section):
     test: Sources
     weighting: Sources
     validation: Sources
-    crop: dict[Literal["train", "test", "weighting", "validation"], Count]
+    panel: Sources
+    crop: dict[Literal["train", "test", "weighting", "validation", "panel"], Count]
 
 
 class Training(Section):
@@ -87,6 +90,7 @@ class Solvers(Section):
     n_filters: Count
     max_iter: Count
     seeds: Count
+    panel_side: Count
 
 
 class Wavelet(Section):
@@ -101,16 +105,22 @@ class WeightedSolver(Section):
     max_passes: Count
 
 
+class Admm(Section):
+    rho: Levels
+    stops: Annotated[list[Count], *_LIST, AfterValidator(sorted)]
+
+
 class Weighting(Section):
     sigma: Levels
     wavelet: Wavelet
     solver: WeightedSolver
-    early_passes: Count
-    realizations: dict[Learned | Literal["wavelet", "oracle-k1"], Count]
-    batch: dict[Learned | Literal["wavelet", "oracle-k1"], Count]
-    starts: dict[
-        Learned | Literal["wavelet"], dict[Literal["fixed", "reciprocal", "oracle"], Positive]
-    ]
+    admm: Admm
+    trace_sigma: Levels
+    trace_iterations: Count
+    realizations: dict[Series, Count]
+    batch: dict[Series, Count]
+    starts: dict[Series, dict[Scheme, Positive]]
+    oracle_ratio: dict[Series, Annotated[float, Field(gt=1)]]
 
 
 class Search(Section):
@@ -127,7 +137,6 @@ class Variation(Section):
 
 
 class Sensitivity(Section):
-    sets: dict[Name, Sources | None]
     iterations: Count
     realizations: Count
     variations: dict[Name, Variation | None]
@@ -137,19 +146,20 @@ class Sensitivity(Section):
 
 class Recipe(Section):
     iterations: Count
-    steps: Count
-    n_filters: Annotated[Count, Field(multiple_of=16)]
-    bfloat16: bool
+    white_share: Annotated[float, Field(ge=0, le=1)]
 
 
 class Unrolled(Section):
     images: Sources
-    validation_every: Annotated[Count, Field(ge=2)]
+    validation: Sources
     device: str
-    recipe: Recipe
+    recipes: dict[Literal["grey", "colour"], Recipe]
     ablation: Recipe
     sets: dict[Name, Sources | None]
     sigma: Levels
+    bm3d: dict[Name, list[Positive]]
+    pairs: dict[Name, Sources | None]
+    baselines: dict[Name, list[Literal["bm3d-best", "anscombe-bm3d"]]]
     validation_sigma: Levels
 
 
@@ -179,12 +189,8 @@ class Benchmark(Section):
     one_thread: list[str]
 
 
-Claims: Any = _numbers(
-    "Claims",
-    "margin_db reflective_db gain_db agreement_db gabor_score rounding_percent settled_percent "
-    "theory_ratio excess_mse_percent",
-)
-Check: Any = _numbers("Check", "db score percent ratio")
+Claims: Any = _numbers("Claims", "factor similar_db")
+Check: Any = _numbers("Check", "db score percent")
 
 
 class Settings(Section):

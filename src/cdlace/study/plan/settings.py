@@ -1,6 +1,7 @@
 """Layers the configuration and validates it before any job starts."""
 
 import hashlib
+from collections import ChainMap
 from collections.abc import Mapping
 from dataclasses import asdict
 from functools import reduce
@@ -12,10 +13,10 @@ from pydantic import ValidationError
 
 from cdlace.denoisers.registry import Setting
 from cdlace.io.folders import image_files
-from cdlace.study.datasets.public import public_names
+from cdlace.study.datasets.public import checksums, file_digest, public_names
 from cdlace.study.plan.schema import Settings, Training, Weighting
 
-BUNDLED_NAMES = ("training", "validation", "motorcycle", "motorcycle-256", "colour")
+BUNDLED_NAMES = ("training", "validation", "motorcycle", "motorcycle-256", "panel", "colour")
 
 
 def merged(base: Mapping[Any, Any], override: Mapping[Any, Any]) -> dict[Any, Any]:
@@ -83,23 +84,29 @@ def own_files_stamp(sources: list[str]) -> str:
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:12]
 
 
-def _members(source: str) -> list[str]:
+def _members(source: str) -> dict[str, str]:
+    """The names of a source's images, by their content."""
     origin, _, selection = source.partition(":")
     if origin == "bundled" and selection not in BUNDLED_NAMES:
         raise ValueError(f"the bundled sets are {', '.join(BUNDLED_NAMES)}, not {selection!r}")
-    if origin in ("bundled", "public"):
-        return public_names(selection) if origin == "public" else [source]
-    return [str(path.resolve()) for path in _own_files([source])]
+    if origin == "public":
+        return {checksums()[name]: name for name in public_names(selection)}
+    if origin == "bundled":
+        return {source: source}
+    return {file_digest(path): str(path) for path in _own_files([source])}
 
 
 def _check_data(settings: Settings) -> None:
     members = {}
-    for role in ("train", "test", "weighting", "validation"):
+    for role in ("train", "test", "weighting", "validation", "panel"):
         try:
-            members[role] = {m for source in getattr(settings.data, role) for m in _members(source)}
+            members[role] = ChainMap(*map(_members, getattr(settings.data, role)))
         except ValueError as error:
             raise ValueError(f"data.{role}: {error}") from None
-    if shared := members["validation"] & (members["test"] | members["weighting"]):
-        raise ValueError(
-            f"data.validation: {min(shared)} is also a test image, and can't be tuned on"
-        )
+    apart = [("validation", role) for role in ("test", "weighting", "panel")] + [("panel", "train")]
+    for role, other in apart:
+        if shared := members[role].keys() & members[other].keys():
+            raise ValueError(
+                f"data.{role}: {members[role][min(shared)]} is also an image of data.{other}, "
+                "and a test image must not be tuned or trained on"
+            )

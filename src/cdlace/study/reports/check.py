@@ -15,18 +15,21 @@ log = logging.getLogger("cdlace")
 KEYS = {
     "table1": ["snr_db", "method"],
     "table1_extended": ["snr_db", "method"],
-    "weighting": ["dictionary", "image", "sigma", "scheme"],
+    "panel": ["snr_db", "method"],
+    "weighting": ["dictionary", "solver", "image", "sigma", "scheme"],
+    "panel_weighting": ["sigma", "scheme"],
     "training": ["dictionary"],
     "claims": ["id"],
+    "evidence": ["id", "scope", "condition"],
 }
 # Where momentum first raises the objective, and the last step of a converged solve, are chance.
-_UNCHECKED = {"iterations", "stop", "used_filters", "violation"}
+_UNCHECKED = {"training": {"iterations", "stop", "used_filters"}, "weighting": {"violation"}}
 _DECIBELS = {"psnr_mean", "psnr_ci95", "gain_mean", "gain_ci95"}
 
 
 def _allowance(column: str, row: pd.Series, tolerance: dict[str, float]) -> float:
-    if column in ("measured", "ci95"):
-        return tolerance[{"dB": "db", "%": "percent"}.get(row["unit"], row["unit"])]
+    if column in ("measured_mean", "measured_ci95"):
+        return tolerance[{"dB": "db", "%": "percent", "share": "score"}[row["unit"]]]
     if column == "objective":
         return tolerance["percent"] / 100 * abs(row[column])
     if column == "gabor_score":
@@ -47,7 +50,7 @@ def differences(
     found += [f"{name} {key}: unexpected row" for key in fresh.index if key not in reference.index]
     for key in reference.index.intersection(fresh.index):
         row = reference.loc[key]
-        for column in (column for column in reference if column not in _UNCHECKED):
+        for column in (column for column in reference if column not in _UNCHECKED.get(name, ())):
             new, old = fresh.at[key, column], row[column]
             if pd.isna(new) or pd.isna(old):
                 same, allowed = pd.isna(new) and pd.isna(old), 0.0

@@ -1,40 +1,47 @@
 """Keeps the docs' tables equal to results/reference. `make docs` runs it.
 
 A page marks a table with `<!-- reference: FILE; OPTION; ... -->` and ends it with `<!-- end -->`.
-The options are `where QUERY`, `keep COLUMNS`, and `pivot ROWS / COLUMN / VALUE`.
+The options are `where QUERY`, `keep COLUMNS`, and last `pivot ROWS / COLUMN / VALUE`. A pivot
+averages the rows that share a cell, and `pivot … / gain` shows gain_mean with its interval.
 """
 
 import re
 import sys
 from pathlib import Path
 
+import pandas as pd
+
 from cdlace.study.tables.formats import markdown_table
+from cdlace.study.tables.readable import as_text, readable, spread, with_headings
 from cdlace.study.tables.statistics import read_table
 
 _MARKED = re.compile(r"(<!-- reference: (.*?) -->\n).*?(<!-- end -->)", re.DOTALL)
+_LEVELS = {"sigma": "σ = {}", "snr_db": "SNR {} dB", "peak_snr": "Peak {}σ"}
 
 
-def _table(recipe: str, reference: Path) -> str:
+def _pivot(table: pd.DataFrame, rows: list[str], column: str, value: str) -> pd.DataFrame:
+    if value in table:
+        table = table.groupby([*rows, column], sort=False, as_index=False)[value].mean()
+    text = as_text(table)
+    text[column] = text[column].map(_LEVELS.get(column, "{}").format)
+    wide = spread(text, rows, column, value if value in text else f"{value}_mean")
+    return pd.concat([with_headings(wide[rows]), wide.drop(columns=rows)], axis=1)
+
+
+def _table(recipe: str, reference: Path) -> pd.DataFrame:
     file, *options = (part.strip() for part in recipe.split(";"))
     table = read_table(reference / file)
     for verb, argument in (option.split(maxsplit=1) for option in options):
-        if verb == "where":
-            table = table.query(argument)
-        elif verb == "keep":
-            table = table[argument.split()]
-        else:
+        if verb == "pivot":
             rows, (column,), (value,) = (part.split() for part in argument.split("/"))
-            wide = table.pivot_table(value, rows, column, sort=False)
-            table = wide.rename(
-                columns=lambda c, n=column: c if isinstance(c, str) else f"{n} {c:g}"
-            )
-            table = table.reset_index()
-    return markdown_table(table)
+            return _pivot(table, rows, column, value)
+        table = table.query(argument) if verb == "where" else table[argument.split()]
+    return readable(table, Path(file).stem)
 
 
 def refreshed(text: str, reference: Path) -> str:
     return _MARKED.sub(
-        lambda found: f"{found[1]}\n{_table(found[2], reference)}\n\n{found[3]}", text
+        lambda m: f"{m[1]}\n{markdown_table(_table(m[2], reference))}\n\n{m[3]}", text
     )
 
 

@@ -10,14 +10,15 @@ import yaml
 
 from cdlace.study.datasets.archives import read_labels
 from cdlace.study.jobs import provenance
+from cdlace.study.reports.summary import summarise
 from cdlace.study.tables.captions import CAPTIONS
-from cdlace.study.tables.formats import cells
+from cdlace.study.tables.readable import numeric_columns, readable
 from cdlace.study.tables.statistics import read_table
 
 
-def _view(table: pd.DataFrame) -> dict[str, Any]:
-    numeric = [table[column].dtype.kind in "if" for column in table]
-    return {"columns": list(table), "numeric": numeric, "rows": cells(table)}
+def _view(table: pd.DataFrame, name: str = "") -> dict[str, Any]:
+    text = readable(table, name)
+    return {"columns": list(text), "numeric": numeric_columns(text), "rows": text.to_numpy()}
 
 
 def write_report(
@@ -28,18 +29,15 @@ def write_report(
     logs: str,
     page: Path,
 ) -> None:
-    frames, views = {path.stem: read_table(path) for path in tables}, {}
-    for name, frame in frames.items():
-        views[name] = _view(frame.drop(columns="data")) | {
-            "caption": f"{CAPTIONS[name]} {frame['data'][0]}"
-        }
-    claims = frames.get("claims", pd.DataFrame(columns=["verdict"]))
-    verdicts = {
-        verdict: _view(
-            group[["claim", "published", "measured", "ci95", "unit", "low", "high", "paper"]]
-        )
-        for verdict in ("not reproduced", "inconclusive", "reproduced")
-        if len(group := claims[claims["verdict"] == verdict])
+    frames, summary = {path.stem: read_table(path) for path in tables}, None
+    if "claims" in frames:
+        claims, evidence = frames["claims"], frames["evidence"]
+        summary = summarise(claims, evidence)
+        frames["evidence"] = evidence.assign(id=evidence["id"].map(claims.set_index("id")["claim"]))
+        frames["claims"] = claims.drop(columns="id")
+    views = {
+        name: _view(frame, name) | {"caption": f"{CAPTIONS[name]} {frame['data'][0]}"}
+        for name, frame in frames.items()
     }
     checksums = pd.DataFrame(
         {"role": path.stem, **label} for path in images for label in read_labels(path)
@@ -48,7 +46,8 @@ def write_report(
     templates = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
     html = templates.get_template("report.html.jinja").render(
         study=config["study"],
-        verdicts=verdicts,
+        rule=config.get("claims"),
+        summary=summary,
         tables=views,
         figures={path.stem: base64.b64encode(path.read_bytes()).decode() for path in figures},
         environment=provenance.environment(),

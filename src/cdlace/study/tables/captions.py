@@ -1,33 +1,49 @@
 """What each table shows."""
 
 CAPTIONS = {
-    "claims": "The papers' claims. A claim is reproduced if our 95% interval lies wholly in the "
-    "accepted range from low to high, not reproduced if it lies wholly outside, and otherwise "
-    "inconclusive.",
-    "table1": "Table I of Chun and Fessler: mean PSNR in dB over n noise realizations, with the "
-    "half-width of its 95% interval. paper_psnr is the published value.",
+    "claims": "The papers' claims, each judged on the stand-in image and across images. A claim "
+    "is partly reproduced if it holds at some of its noise levels only.",
+    "evidence": "The measurements behind the verdicts. One reproduces its claim if its 95% "
+    "interval lies wholly in the accepted range, does not if it lies wholly outside, and is "
+    "otherwise inconclusive.",
+    "table1": "Table I of Chun and Fessler: PSNR in dB. Ours is the mean over noise realizations, "
+    "with its 95% interval.",
+    "panel": "Table I's methods across n images, one realization each. Gains and wins are over "
+    "TV, with 95% intervals across images.",
+    "panel_weighting": "Weighted coding with wavelets and ADMM across n images, one realization "
+    "each. Gains are over fixed weights, with 95% intervals across images.",
     "table1_extended": "Table I with variants of ours, on n realizations. Gains are over CDL-ACE "
     "on the same noise. Tuned parameters come from the validation images.",
-    "weighting": "Weighted coding after Carrera et al.: mean PSNR in dB over n realizations, and "
-    "the paired gain over fixed weights. oracle-k1 is equation (8) as printed, and oracle-early is "
-    "the oracle scheme stopped well short of convergence. violation is the worst "
+    "weighting": "Weighted coding after Carrera et al.: mean PSNR over n realizations, and the "
+    "paired gain over fixed weights with the same solver. The parameter is λ/σ for fixed weights, "
+    "λ/σ² for reciprocal ones and λ for the oracle. The violation is a converged solve's worst "
     "error in the optimality conditions, in units of σ.",
     "training": "The trainings: the test of (26) that ended each, its final objective, and the "
     "mean share of a filter's energy that a Gabor function explains.",
     "weighting_tuning": "Every grid point tried for the three weighting schemes.",
     "extended_tuning": "Every grid point tried for the variants of CDL-ACE.",
     "early_stopping": "PSNR in dB of the denoiser (24) where the paper stops it, at its best "
-    "iteration, and at its minimiser (found by the fast solver), on one noise realization.",
-    "image_sets": "Mean PSNR in dB over whole test sets, one realization an image, with intervals "
-    "across images. Gains are over TV. A win rate is the share of images on which the row's method "
-    "beats the column's.",
+    "iteration, and at its minimiser, with the paper's α′ and with one tuned for it on the "
+    "validation images. One noise realization.",
     "variations": "Table I's two dictionary methods with one choice changed at a time. Gains are "
     "over the unchanged method on the same noise, and the margin is CDL-ACE's lead over CDL.",
     "weighting_variations": "Weighted coding with wavelets, with one choice changed at a time and "
     "every scheme tuned again. Gains are over the same variation's fixed weights.",
-    "unrolled": "Mean PSNR in dB with unclipped noise and clipped output, all methods on the same "
-    "noisy images. Gains are over BM3D as run here.",
-    "ablation": "Validation PSNR in dB of small unrolled models after short trainings that differ "
-    "in one ingredient. Gains are over the shipped design, with intervals across images.",
+    "unrolled": "White noise: mean PSNR in dB with unclipped noise and clipped output, all "
+    "methods on the same noisy images. Gains are over the unrolled denoiser with σ given.",
+    "real_noise": "Real noise: mean PSNR in dB against the mean of many frames, and the gain over "
+    "the noisy picture, with its interval across images and its least value.",
+    "harm": "Clean images, denoised in 8 bits with default settings, against themselves: PSNR in "
+    "dB, counted as 60 at most.",
+    "impulses": "Mean PSNR in dB under impulses, with white noise of σ = 5 beneath.",
+    "photometry": "The share of Gaussian spots' flux that survives denoising, within a radius of "
+    "twice their width, on a sky of 100 photons a pixel. Each figure is from 256 spots.",
+    "benchmark": "Seconds and peak megabytes for the same result. Coding runs to 0.1% above the "
+    "minimum, and learning to the re-coded objective of the peer's last dictionary. Where reached "
+    "is false the peer was stopped first, and the speed-up is a lower bound.",
+    "commands": "Whole commands with their start-up, and the default denoiser beside BM3D.",
+    "stages": "Seconds against one thread, and each stage's percentage of the time.",
+    "ablation": "Validation PSNR in dB of the colour model after short trainings that differ in "
+    "one ingredient. Gains are over the shipped design, with intervals across images.",
     "default_method": "Mean PSNR in dB of each method of cdlace.denoise on the validation images.",
 }

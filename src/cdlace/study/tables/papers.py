@@ -6,9 +6,14 @@ import pandas as pd
 
 from cdlace.dictionary import Dictionary
 from cdlace.study.tables import published
-from cdlace.study.tables.captions import CAPTIONS
 from cdlace.study.tables.formats import write_table
-from cdlace.study.tables.statistics import read_table, summarise, summarise_with_gain, with_gain
+from cdlace.study.tables.statistics import (
+    read_by_folder,
+    read_table,
+    summarise,
+    summarise_with_gain,
+    with_gain,
+)
 
 
 def _with_published(table: pd.DataFrame) -> pd.DataFrame:
@@ -20,9 +25,7 @@ def _with_published(table: pd.DataFrame) -> pd.DataFrame:
 def table1(scores: list[Path], realizations: int, data: str, table: list[Path], rows: Path) -> None:
     kept = read_table(scores).query("realization < @realizations")
     kept.to_csv(rows, index=False)
-    write_table(
-        _with_published(summarise(kept, ["snr_db", "method"])), table, CAPTIONS["table1"], data
-    )
+    write_table("table1", _with_published(summarise(kept, ["snr_db", "method"])), table, data)
 
 
 def extended(
@@ -37,28 +40,45 @@ def extended(
     kept = with_gain(kept.sort_values("snr_db", kind="stable"), "method", "cdl-ace", ["snr_db"])
     kept.to_csv(rows, index=False)
     summary = _with_published(summarise_with_gain(kept, ["snr_db", "method", "source"]))
-    write_table(summary, table, CAPTIONS["table1_extended"], data)
+    write_table("table1_extended", summary, table, data)
+
+
+def panel(scores: list[Path], data: str, table: list[Path], rows: Path) -> None:
+    found, by = with_gain(read_table(scores), "method", "tv", ["snr_db"]), ["snr_db", "method"]
+    found.to_csv(rows, index=False)
+    wins = (found["gain"] > 0).groupby([found[column] for column in by]).mean()
+    summary = summarise_with_gain(found, by, over="image").drop(columns="psnr_ci95")
+    write_table("panel", summary.merge(wins.rename("win_rate").reset_index()), table, data)
+
+
+def _gains(scores: pd.DataFrame, rows: Path) -> pd.DataFrame:
+    paired = with_gain(scores, "scheme", "fixed", ["dictionary", "solver", "sigma"])
+    paired.to_csv(rows, index=False)
+    return paired
 
 
 def weighting(
     scores: list[Path], realizations: dict[str, int], data: str, table: list[Path], rows: Path
 ) -> None:
-    """`realizations` says how many to keep for each dictionary, and for (8) as printed."""
-    kept = read_table(scores)
-    limit = kept["scheme"].map(realizations).fillna(kept["dictionary"].map(realizations))
-    kept = with_gain(kept[kept["realization"] < limit], "scheme", "fixed", ["dictionary", "sigma"])
-    kept.to_csv(rows, index=False)
-    by = ["dictionary", "image", "sigma", "scheme"]
-    solved = kept.groupby(by, as_index=False).agg(
-        parameter=("parameter", "first"),
-        violation=("violation", "max"),
-        converged=("converged", "all"),
+    """`realizations` says how many of each series to keep."""
+    found, by = (
+        read_by_folder(scores, "series"),
+        ["dictionary", "solver", "image", "sigma", "scheme"],
     )
-    write_table(summarise_with_gain(kept, by).merge(solved), table, CAPTIONS["weighting"], data)
+    kept = _gains(found[found["realization"] < found["series"].map(realizations)], rows)
+    settings = kept.groupby(by, as_index=False)[
+        ["parameter", "rho", "iterations", "violation"]
+    ].max()
+    write_table("weighting", summarise_with_gain(kept, by).merge(settings), table, data)
+
+
+def panel_weighting(scores: list[Path], data: str, table: list[Path], rows: Path) -> None:
+    summary = summarise_with_gain(_gains(read_table(scores), rows), ["sigma", "scheme"], "image")
+    write_table("panel_weighting", summary.drop(columns="psnr_ci95"), table, data)
 
 
 def grids(searches: list[Path], name: str, data: str, table: list[Path]) -> None:
-    write_table(read_table(searches), table, CAPTIONS[name], data)
+    write_table(name, read_table(searches), table, data)
 
 
 def trainings(dictionaries: list[Path], gabor: Path, data: str, table: list[Path]) -> None:
@@ -70,4 +90,4 @@ def trainings(dictionaries: list[Path], gabor: Path, data: str, table: list[Path
             {"dictionary": path.stem, **outcome, "objective": learned.objective[-1]}
             | {"used_filters": int((learned.usage > 0).sum()), "gabor_score": scores.get(path.stem)}
         )
-    write_table(pd.DataFrame(records), table, CAPTIONS["training"], data)
+    write_table("training", pd.DataFrame(records), table, data)

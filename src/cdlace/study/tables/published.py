@@ -9,15 +9,16 @@ REFLECTIVE_GAIN_DB = 0.1  # their footnote 2
 
 # Carrera et al.
 WEIGHTING_GAIN_DB = 0.5
-ASYMPTOTE_CONSTANT = 1.2
 
-# Zhang et al. (2017): mean PSNR in dB by method, set and σ.
+# Zhang et al. (2017 and 2018): mean PSNR in dB by method, set and σ.
 LITERATURE = {
-    "bm3d": {
+    "BM3D": {
+        "cbsd68": {15: 33.52, 25: 30.71, 50: 27.38},
         "bsd68": {15: 31.07, 25: 28.57, 50: 25.62},
         "set12": {15: 32.37, 25: 29.97, 50: 26.72},
     },
-    "dncnn-s": {
+    "FFDNet": {"cbsd68": {15: 33.87, 25: 31.21, 50: 27.96}},
+    "DnCNN": {
         "bsd68": {15: 31.73, 25: 29.23, 50: 26.23},
         "set12": {15: 32.86, 25: 30.44, 50: 27.18},
     },

@@ -5,7 +5,6 @@ from pathlib import Path
 import pandas as pd
 
 from cdlace.images.drawing import BLUE, GREY, ORANGE, new_figure, save_figure, styled
-from cdlace.study.tables.captions import CAPTIONS
 from cdlace.study.tables.formats import write_table
 from cdlace.study.tables.labels import LABELS
 from cdlace.study.tables.statistics import (
@@ -43,6 +42,7 @@ def early_stopping(
             axes.plot(stop["iteration"], stop["psnr"], "o", color=colour)
             axes.plot(settled["iteration"], settled["psnr"], "s", color=colour)
             axes.axhline(final, color=colour, linewidth=0.8, linestyle="--")
+            axes.axhline(stop["retuned_psnr"], color=colour, linewidth=1, linestyle=":")
             records.append(
                 {
                     "snr_db": snr,
@@ -51,10 +51,11 @@ def early_stopping(
                     "stop_psnr": stop["psnr"],
                 }
                 | {"best_iteration": best["iteration"], "best_psnr": best["psnr"]}
-                | {"converged_psnr": final, "tv_psnr": first[snr]}
+                | stop[["converged_psnr", "retuned_alpha", "retuned_psnr"]].to_dict()
+                | {"tv_psnr": first[snr]}
             )
         axes.axhline(first[snr], color=GREY, linewidth=0.8, label="TV")
-        top = max(level["psnr"].max(), first[snr])
+        top = max(level["psnr"].max(), level["retuned_psnr"].max(), first[snr])
         limits = (min(level["converged_psnr"].min(), first[snr]) - 0.6, top + 0.15)
         axes.set(
             title=f"SNR {snr:g} dB",
@@ -64,30 +65,17 @@ def early_stopping(
             xlim=(5, None),
         )
         axes.legend(loc="lower right", ncols=3)
-    marks = "Circles: where the paper stops. Dashes: the minimiser. "
+    marks = "Circles: where the paper stops. Dashes: the minimiser. Dots: that with α′ retuned. "
     marks += f"Squares: where the objective comes within {_CONVERGED_PERCENT}% of its minimum."
     save_figure(drawing, figure, f"{marks} {data}")
-    write_table(pd.DataFrame(records), table, CAPTIONS["early_stopping"], data)
-
-
-def image_sets(scores: list[Path], data: str, table: list[Path]) -> None:
-    by = ["set", "snr_db", "method"]
-    rows = read_by_folder(scores, "set")
-    summary = summarise_with_gain(with_gain(rows, "method", "tv", by[:2]), by, over="image")
-    for rival in (
-        method for method in ("wiener", "tv", "cdl", "bm3d") if method in set(rows["method"])
-    ):
-        paired = with_gain(rows, "method", rival, by[:2]).query("method != @rival")
-        wins = (paired["gain"] > 0).groupby([paired[column] for column in by]).mean()
-        summary = summary.merge(wins.rename(f"win_rate_{rival}").reset_index(), how="left")
-    write_table(summary.drop(columns="psnr_ci95"), table, CAPTIONS["image_sets"], data)
+    write_table("early_stopping", pd.DataFrame(records), table, data)
 
 
 def weighting_variations(scores: list[Path], data: str, table: list[Path]) -> None:
     by = ["variation", "sigma", "scheme"]
     rows = with_gain(read_by_folder(scores, "variation"), "scheme", "fixed", by[:2])
     summary = summarise_with_gain(rows, by).drop(columns="psnr_ci95")
-    write_table(summary, table, CAPTIONS["weighting_variations"], data)
+    write_table("weighting_variations", summary, table, data)
 
 
 def variations(
@@ -101,9 +89,5 @@ def variations(
     summary = summarise_with_gain(with_gain(rows, "variation", "none", by[1:]), by)
     leads = with_gain(rows, "method", "cdl", by[:2]).query("method == 'cdl-ace'")
     margins = summarise(leads.rename(columns={"gain": "margin"}), by, "margin").drop(columns="n")
-    write_table(
-        summary.merge(margins, how="left").drop(columns="psnr_ci95"),
-        table,
-        CAPTIONS["variations"],
-        data,
-    )
+    summary = summary.merge(margins, how="left").drop(columns="psnr_ci95")
+    write_table("variations", summary, table, data)
