@@ -56,10 +56,10 @@ class GroupDenoiser:
         self.scale = scale.nominal_scale(values, given or rough)
         is_whole = sample.dtype.kind != "f" or np.array_equal(values, np.rint(values))
         step = is_whole / self.scale.white
-        if choice.network(count) and choice.estimates_noise and not keep_impulses:
-            layers = self._layers(sample, missing)[0]
+        layers = self._filled(sample, missing)
+        if choice.estimates_noise and not keep_impulses:
             self.impulses = [Impulses.of(layers[..., c], step) for c in range(count)]
-        layers, mended = self._layers(sample, missing)
+        mended = self._mend(layers)
         planes, variance = layers @ self.basis.T, self._variance(sigma)
         network = choice.network(count)
         width = network.architecture.channels if network else 1
@@ -78,15 +78,20 @@ class GroupDenoiser:
     def is_idle(self) -> bool:
         return not self.parts and not self.noise.has_impulses
 
-    def _layers(self, layers: Array, missing: Array) -> tuple[Array, Array]:
-        """On the unit scale, without holes or impulses; and where the impulses were."""
-        layers, mended = self.scale.to_unit(np.where(missing, 0, layers)), np.zeros_like(missing)
-        for c in range(layers.shape[2]):
-            if missing.any():
+    def _filled(self, layers: Array, missing: Array) -> Array:
+        """A copy on the unit scale, without holes."""
+        layers = self.scale.to_unit(np.where(missing, 0, layers))
+        if missing.any():
+            for c in range(layers.shape[2]):
                 layers[..., c] = filled(layers[..., c], missing[..., c])
-            if self.impulses:
-                layers[..., c], mended[..., c] = self.impulses[c].removed(layers[..., c])
-        return layers, mended
+        return layers
+
+    def _mend(self, layers: Array) -> Array:
+        """Remove the impulses in place, and return where they were."""
+        mended = np.zeros(layers.shape, bool)
+        for c, impulses in enumerate(self.impulses):
+            layers[..., c], mended[..., c] = impulses.removed(layers[..., c])
+        return mended
 
     def _variance(self, sigma: Array | None) -> Array:
         """By plane, or NaN if it is not given."""
@@ -114,7 +119,8 @@ class GroupDenoiser:
 
     def __call__(self, layers: Array, missing: Array, sigma: Array | None) -> tuple[Array, Array]:
         """The denoised tile, and the pixels that are to stay exactly as they were."""
-        unit, mended = self._layers(layers, missing)
+        unit = self._filled(layers, missing)
+        mended = self._mend(unit)
         kept = (missing | flat_regions(layers)[..., None] | (not self.parts)) & ~(mended & ~missing)
         planes, variance = unit @ self.basis.T, self._variance(sigma)
         for part in self.parts:

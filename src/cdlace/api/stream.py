@@ -66,9 +66,7 @@ def _compact(sigma: Array) -> Array:
     return sigma if any(sigma.strides[:2]) else sigma[:1, :1]
 
 
-def _sample(
-    series: Series, places: list[tuple[Index, int]], read: Callable[[Index], Array]
-) -> Array:
+def _sample(series: Series, places: list[tuple[Index, int]]) -> Array:
     """Bands of rows from frames that are spread over the series, one above another."""
     chosen = [
         places[n] for n in np.unique(np.linspace(0, len(places) - 1, _SAMPLE_FRAMES, dtype=int))
@@ -77,7 +75,7 @@ def _sample(
     every = -(-len(chosen) * len(rows) * series.size("X") // _SAMPLE_PIXELS)
     every = min(every, -(-len(rows) // _BAND_ROWS))
     bands = [
-        series.frames(read(index))[frame][(rows // _BAND_ROWS + turn) % every == every // 2]
+        series.frames(series.block(index))[frame][(rows // _BAND_ROWS + turn) % every == every // 2]
         for turn, (index, frame) in enumerate(chosen)
     ]
     return (np.ma.concatenate if np.ma.isMaskedArray(bands[0]) else np.concatenate)(bands)
@@ -99,7 +97,7 @@ class Stream:
 
     def _prepare(self, places: list[tuple[Index, int]]) -> list[tuple[Group, GroupDenoiser]]:
         series, request = self.series, self.request
-        sample = _sample(series, places, series.block)
+        sample = _sample(series, places)
         missing, sample = missing_pixels(sample, series.no_data), np.ma.getdata(sample)
         index, frame = places[0]
         sigma = _compact(series.frames(self._sigma.read(index))[frame]) if self._sigma else None

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -44,9 +45,9 @@ def _beside_bm3d() -> Iterator[dict[str, Any]]:
     for kind in ("grey", "colour"):
         image = _picture(321, 481, kind)
         row: dict[str, Any] = {"work": f"cdlace.denoise, 321×481 {kind}"}
-        row["seconds"] = best_time(lambda x=image: denoise(x), 5)  # type: ignore[misc]
+        row["seconds"] = best_time(partial(denoise, image), 5)
         if find_spec("bm3d"):
-            row["bm3d_s"] = best_time(lambda x=image: denoise_bm3d(x, 0.1), 1)  # type: ignore[misc]
+            row["bm3d_s"] = best_time(partial(denoise_bm3d, image, 0.1), 1)
             row["speed_up"] = row["bm3d_s"] / row["seconds"]
         yield row
 
