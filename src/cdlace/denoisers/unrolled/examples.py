@@ -123,14 +123,24 @@ def _clean(scenes: Scenes) -> tuple[Array, Array]:
     return clean + dice.spread(0.1, 1) / 255 * dice.white(*clean.shape), clean
 
 
+def _textured(scenes: Scenes) -> Example:
+    """Texture is no noise, and noise on top of it still is."""
+    dice, clean = scenes.dice, scenes.texture()
+    level = dice.spread(0.2, 1) if dice.chance(0.65) else dice.spread(3, 40)
+    sigma = np.full_like(clean, level / 255)
+    return _example(clean + sigma * dice.white(*clean.shape), clean, sigma)
+
+
 _REAL = (_camera, _microscope, _anywhere, _clean, _camera_file)
 _SHARES = {1: (0.1, 0.6, 0.19, 0.11, 0), 3: (0.25, 0.07, 0.17, 0.06, 0.45)}  # by number of channels
 
 
-def synthetic(scenes: Scenes, white_share: float) -> Example:
-    dice = scenes.dice
-    if dice.chance(white_share):
+def synthetic(scenes: Scenes, white_share: float, texture_share: float) -> Example:
+    dice, kind = scenes.dice, scenes.dice.random()
+    if kind < white_share:
         return _white(scenes, can_estimate=white_share < 1)
+    if kind < white_share + texture_share:
+        return _textured(scenes)
     noisy, clean = _REAL[dice.choice(len(_REAL), p=_SHARES[scenes.channels])](scenes)
     if dice.chance(0.04):  # padding, or a saturated region
         border = slice(int(dice.integers(CELL, int(0.6 * scenes.side))))

@@ -119,6 +119,38 @@ class Scenes:
         objects = blur(self.drawing(), dice.spread(0.6, 2.5))
         return ground + dice.uniform(0, 0.9) * dice.chance(0.7) * (objects - ground)
 
+    def _litter(self) -> Array:
+        """Pebbles or blades that overlap and shade each other, drawn large and reduced."""
+        dice, side = self.dice, 3 * self.side
+        canvas = Image.new("F", (side, side), dice.uniform(0, 0.3))
+        pen = ImageDraw.Draw(canvas)
+        size, shadow, is_blade = dice.spread(6, 24), dice.uniform(0, 0.8), dice.chance(0.45)
+        count = int(dice.uniform(1, 2) * (1 + is_blade) * (side / size) ** 2)
+        sizes = size * np.exp(0.4 * dice.normal(size=(count, 1)))
+        angles = dice.uniform(0, np.pi) + dice.spread(0.2, 3) * dice.normal(size=count)
+        reaches = sizes * np.stack([np.cos(angles), np.sin(angles)], 1)
+        if not is_blade:
+            reaches = sizes * dice.uniform(0.4, 0.9, (count, 2))
+        centres = dice.uniform(0, side, (count, 2))
+        boxes = np.hstack([centres - reaches, centres + reaches]).tolist()
+        tones = dice.uniform(0.3, 1, count) * np.linspace(dice.uniform(0.3, 1), 1, count)
+        for box, tone in zip(boxes, tones.tolist(), strict=True):
+            if is_blade:
+                pen.line(box, tone, 1 + int(size / 5))
+            else:
+                pen.ellipse(box, tone, shadow * tone, 1 + int(size / 12))
+        grey = np.asarray(canvas.reduce(3))[..., None]
+        tint = dice.uniform(0.6, 1, self.channels).astype(np.float32)
+        return dice.uniform(0, 0.3) + dice.uniform(0.3, 0.7) * grey * tint
+
+    def texture(self) -> Array:
+        """Fine detail from edge to edge, which leaves no flat place to read the noise from."""
+        if self.dice.chance(0.35):
+            return self._litter()
+        zoom = self.dice.spread(0.4, 1)
+        crops = [self.photograph(zoom) for _ in range(5)]
+        return max(crops, key=lambda x: np.quantile(blur(np.diff(x[..., :1], axis=0) ** 2, 2), 0.1))
+
     def _strands(self) -> Array:
         """Fibres, membranes and spots."""
         dice, side = self.dice, 2 * self.side

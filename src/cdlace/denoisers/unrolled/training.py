@@ -48,6 +48,7 @@ class Recipe:
     learning_rate: float = 1.2e-3
     seed: int = 0
     white_share: float = 0.5  # of the synthetic examples
+    texture_share: float = 0.0  # likewise: textures that look like noise
     targets: str = "synthetic"  # or, for pairs, "clean" or "noisy"
     frozen: tuple[str, ...] = ()  # weights that are held at zero, for ablations
 
@@ -58,7 +59,8 @@ def draw_batch(images: Sequence[Array], channels: int, recipe: Recipe, index: in
     count, side = _BATCHES[index % len(_BATCHES)]
     if recipe.targets == "synthetic":
         scenes = Scenes(dice, images, side, channels)
-        drawn = [examples.synthetic(scenes, recipe.white_share) for _ in range(count)]
+        shares = recipe.white_share, recipe.texture_share
+        drawn = [examples.synthetic(scenes, *shares) for _ in range(count)]
     else:
         is_noisy = recipe.targets == "noisy"
         drawn = [examples.paired(dice, images, side, is_noisy) for _ in range(count)]
