@@ -110,12 +110,18 @@ sensitivity:
     beta-50: {solver: {beta: 50.0}}
 
 unrolled:
+  device: cpu
   images: ["public:bsd400"]
   validation: ["public:bsd32"]
-  device: cpu  # or cuda
-  recipes:     # white_share of the examples have white noise, and the rest the other kinds
-    grey: {iterations: 36000, white_share: 0.55}
-    colour: {iterations: 26000, white_share: 0.45}
+  # Each stage goes on from the one before. white_share of its examples have white noise,
+  # texture_share are textures that look like noise, and the rest have the other kinds.
+  recipes:
+    grey:
+      - {iterations: 36000, white_share: 0.55}
+      - {iterations: 26000, white_share: 0.58, texture_share: 0.08, learning_rate: 0.0008, seed: 1}
+    colour:
+      - {iterations: 26000, white_share: 0.45}
+      - {iterations: 18000, white_share: 0.58, texture_share: 0.05, learning_rate: 0.0008, seed: 1}
   ablation: {iterations: 400, white_share: 0.45}
   sets: {bsd68: ["public:bsd68"], set12: ["public:set12"], cbsd68: ["public:cbsd68"]}
   sigma: [15, 25, 50]

@@ -1,5 +1,7 @@
 """The papers' equations with dense float64 matrices. It shares no code with cdlace."""
 
+from functools import reduce
+
 import numpy as np
 from scipy.optimize import brentq
 
@@ -10,11 +12,16 @@ def difference(n, boundary):
 
 
 def transform_c(shape, kind, boundary="reflective"):
-    first = [difference(n, boundary) for n in shape]
-    down, across = np.kron(first[0], np.eye(shape[1])), np.kron(np.eye(shape[0]), first[1])
+    first = [
+        reduce(
+            np.kron,
+            [difference(n, boundary) if i == axis else np.eye(n) for i, n in enumerate(shape)],
+        )
+        for axis in range(len(shape))
+    ]
     if kind == "gradient":
-        return np.vstack([down, across])
-    second = [down.T @ down, across.T @ across]
+        return np.vstack(first)
+    second = [steps.T @ steps for steps in first]
     return sum(second) if kind == "laplacian" else np.vstack(second)
 
 
@@ -29,27 +36,31 @@ def filter_r(shape, highpass):
 
 def circulant(kernel, grid):
     """Circular convolution with `kernel`, zero-padded to `grid`."""
-    padded = np.zeros(grid)
-    padded[: kernel.shape[0], : kernel.shape[1]] = kernel
-    shifts = np.ndindex(*grid)
-    return np.stack([np.roll(padded, shift, (0, 1)).ravel() for shift in shifts], axis=1)
+    padded, axes = np.zeros(grid), range(len(grid))
+    padded[*map(slice, kernel.shape)] = kernel
+    return np.stack([np.roll(padded, shift, axes).ravel() for shift in np.ndindex(*grid)], axis=1)
 
 
 class Problem:
-    """Problem (3). Codes have shape (images, filters, *grid)."""
+    """Problem (3). Codes have shape (images, filters, *grid). Any channels come first."""
 
-    def __init__(self, images, size, alpha, highpass=None):
-        self.images, self.size, self.alpha = np.asarray(images), size, alpha
-        shape = self.images.shape[1:]
-        self.grid = tuple(n + size - 1 for n in shape)
+    def __init__(self, images, support, alpha, highpass=None):
+        self.images, self.alpha = np.asarray(images), alpha
+        self.support = (support,) * 2 if np.isscalar(support) else support
+        shape = self.images.shape[-len(self.support) :]
+        self.filter_shape = self.images.shape[1 : -len(shape)] + self.support
+        self.each_channel = np.eye(self.images[0].size // np.prod(shape))
+        self.grid = tuple(n + p - 1 for n, p in zip(shape, self.support, strict=True))
         index = np.arange(np.prod(self.grid)).reshape(self.grid)
-        self.truncate = np.eye(index.size)[index[size - 1 :, size - 1 :].ravel()]
-        self.taps = index[:size, :size].ravel()
-        self.r = filter_r(shape, highpass)
+        inside = index[*(slice(p - 1, None) for p in self.support)]
+        self.truncate = np.kron(self.each_channel, np.eye(index.size)[inside.ravel()])
+        self.taps = index[*map(slice, self.support)].ravel()
+        self.r = np.kron(self.each_channel, filter_r(shape, highpass))
         self.target = self.images.reshape(len(images), -1) @ self.r.T
 
     def q_gamma(self, filters):
-        return np.hstack([circulant(taps, self.grid) for taps in filters])
+        by_channel = filters.reshape(len(filters), -1, *self.support).swapaxes(0, 1)
+        return np.block([[circulant(taps, self.grid) for taps in bank] for bank in by_channel])
 
     def gamma(self, filters):
         """Equation (21)."""
@@ -57,7 +68,10 @@ class Problem:
 
     def q_psi(self, codes):
         return [
-            np.hstack([circulant(z, self.grid)[:, self.taps] for z in image]) for image in codes
+            np.hstack(
+                [np.kron(self.each_channel, circulant(z, self.grid)[:, self.taps]) for z in image]
+            )
+            for image in codes
         ]
 
     def psi(self, codes):
@@ -67,7 +81,7 @@ class Problem:
     def lemma_31(self, codes):
         q = np.vstack(self.q_psi(codes))
         largest = np.linalg.eigvalsh(self.r.T @ self.r).max()
-        return largest * np.abs(q.T @ q).sum(1).reshape(-1, self.size, self.size)
+        return largest * np.abs(q.T @ q).sum(1).reshape(-1, *self.filter_shape)
 
     def lemma_32(self, filters):
         q = self.q_gamma(filters)

@@ -22,7 +22,7 @@ def test_a_file_carries_its_model_and_holds_no_pickle(tmp_path):
     for name, value in vars(learned).items():
         assert_array_equal(getattr(loaded, name), value)
     with np.load(tmp_path / "any name", allow_pickle=False) as archive:
-        assert {archive[name].dtype.kind for name in archive} == {"U", "f"}
+        assert {archive[name].dtype.kind for name in archive} == {"U", "f", "i"}
 
 
 def test_damaged_newer_and_foreign_files_are_named(tmp_path):
@@ -33,8 +33,8 @@ def test_damaged_newer_and_foreign_files_are_named(tmp_path):
     np.savez(path, filters=unit_filters(2, 3))
     with pytest.raises(ValueError, match="not a cdlace file"):
         Dictionary.load(path)
-    save_archive(path, "dictionary", 2, {}, {})
-    with pytest.raises(ValueError, match=r"version 2.*upgrade"):
+    save_archive(path, "dictionary", 3, {}, {})
+    with pytest.raises(ValueError, match=r"version 3.*upgrade"):
         Dictionary.load(path)
     with pytest.raises(ValueError, match="unrolled denoiser, not a dictionary"):
         Dictionary.load(FORMATS / "unrolled-v1.npz")
@@ -51,7 +51,7 @@ def test_matlab_files_and_sporco_arrays_have_the_filters_last(tmp_path):
     savemat(path, {"d": np.ones((3, 3, 2)), "z": np.ones((3, 3, 2))})
     with pytest.raises(ValueError, match="variable="):
         Dictionary.from_mat(path)
-    with pytest.raises(ValueError, match="from_sporco"):
+    with pytest.warns(UserWarning, match="from_sporco"):
         Dictionary(np.ones((8, 8, 32)))
 
 

@@ -24,6 +24,7 @@ LAYERS = [
     "backends",
     "solvers",
     "denoisers",
+    "restorers",
     "api",
     "study.jobs study.datasets",
     "study.tables",

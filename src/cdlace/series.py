@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -34,6 +34,13 @@ class Series:
     def of(cls, array: Array, axes: str, **meaning: Any) -> "Series":
         lead = min(axes.index(axis) for axis in "YXS" if axis in axes)
         return cls(array.shape, axes, array.dtype, lead, array.__getitem__, **meaning)
+
+    def spread(self, values: Array, axes: str) -> "Series":
+        """`values`, which have these of its axes, at each of its places, without the memory."""
+        order = sorted(range(len(axes)), key=lambda n: self.axes.find(axes[n]))
+        shape = [n if a in axes else 1 for n, a in zip(self.shape, self.axes, strict=True)]
+        full = np.broadcast_to(values.transpose(order).reshape(shape), self.shape)
+        return replace(self, read=full.__getitem__)
 
     def size(self, axis: str) -> int:
         return self.shape[self.axes.index(axis)] if axis in self.axes else 1

@@ -102,7 +102,8 @@ def test_zero_weights_and_zero_filters_still_converge():
 
 
 def test_a_huge_alpha_gives_no_codes_and_stopping_short_warns():
-    assert cdlace.encode(camera(), unit_filters(4, 5), 1e3).nnz == 0
+    with pytest.warns(UserWarning, match="leaves 0 codes"):
+        assert cdlace.encode(camera(), unit_filters(4, 5), 1e3).nnz == 0
     with pytest.warns(UserWarning, match="max_iter=1 "):
         assert not cdlace.encode(camera(), unit_filters(4, 5), 0.01, max_iter=1).converged
 
@@ -132,8 +133,8 @@ def test_any_magnitude_gives_the_same_codes_scaled(factor):
 
 def test_wide_integers_are_scaled_and_12_bits_are_not_passed_over():
     levels = np.rint(255 * camera(32)).astype("u1")
-    assert cdlace.encode(levels.astype("i8"), "cdl-ace").nnz == pytest.approx(
-        cdlace.encode(levels, "cdl-ace").nnz, rel=0.1
+    assert cdlace.encode(levels.astype("i8"), "cdl-ace", 0.1).nnz == pytest.approx(
+        cdlace.encode(levels, "cdl-ace", 0.1).nnz, rel=0.1
     )
     with pytest.warns(UserWarning, match="uint16 scaled to"):
         cdlace.encode(levels * np.uint16(16), "cdl-ace")
@@ -141,6 +142,6 @@ def test_wide_integers_are_scaled_and_12_bits_are_not_passed_over():
 
 def test_nan_a_mask_and_a_masked_array_mean_the_same():
     image, holes = camera(24), np.eye(24, dtype=bool)
-    expected = cdlace.encode(image, "cdl-ace", mask=~holes).reconstruct()
+    expected = cdlace.encode(image, "cdl-ace", 0.1, mask=~holes).reconstruct()
     for marked in (np.where(holes, np.nan, image), np.ma.array(image + 9 * holes, mask=holes)):
-        assert_allclose(cdlace.encode(marked, "cdl-ace").reconstruct(), expected)
+        assert_allclose(cdlace.encode(marked, "cdl-ace", 0.1).reconstruct(), expected)

@@ -4,11 +4,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.signal import convolve2d, correlate, correlate2d
-from support import by_image, model_with, unit_filters
+from support import by_image, model_with, planted, unit_filters
 
 from cdlace.backends.cpu.bank import FilterBank
+from cdlace.backends.protocol import NonZeros
 from cdlace.problem.wavelets import wavelet_filters
 from cdlace.solvers.fit import DataFit
+from cdlace.solvers.model import Model
 
 
 @given(
@@ -38,15 +40,42 @@ def test_operators_are_scipys_convolutions_and_each_others_adjoints(shape, count
     assert np.sum(filters * adjoint) == pytest.approx(inner, abs=2e-3)
 
 
-def test_images_of_mixed_sizes_do_not_leak_into_each_other():
-    images = [np.random.default_rng(n).standard_normal((n, 15 - n)) for n in (3, 9, 6)]
-    fit, filters = DataFit(images, 4), unit_filters(2, 4)
-    correlation = fit.space.canvas.grid(FilterBank(filters, fit.space.canvas).correlate(fit.target))
-    for image, top in zip(images, fit.space.canvas.tops, strict=False):
-        expected = correlate2d(image, filters[1])
-        rows = correlation[top : top + len(expected), :, 1]
-        assert_allclose(rows[:, : expected.shape[1]], expected, atol=1e-5)
-        assert not rows[:, expected.shape[1] :].any()
+@given(
+    data=st.data(),
+    support=st.sampled_from([(5,), (70,), (700,), (3, 9), (9, 2), (22, 23), (3, 2, 4)]),
+    channels=st.sampled_from([(), (2,), (5,)]),
+    count=st.sampled_from([1, 19]),
+)
+def test_signals_of_any_and_mixed_shapes_do_not_leak_into_each_other(
+    data, support, channels, count
+):
+    side = st.integers(1, {1: 9000, 2: 90, 3: 18}[len(support)])
+    shapes = data.draw(st.lists(st.tuples(*[side] * len(support)), min_size=1, max_size=4))
+    filters = unit_filters(count, channels + support)
+    codes, signals = zip(*(planted(filters, shape, 0.02, 0) for shape in shapes), strict=True)
+    model, flat = (
+        Model(DataFit(signals, support), filters),
+        np.hstack([z.reshape(count, -1) for z in codes]),
+    )
+    space, start = model.space, NonZeros(*np.nonzero(flat), flat[flat != 0])
+    model.start_from(start)
+    assert abs(model.residual.error).max() < 1e-4
+    assert sorted(zip(*model.codes.non_zeros()[:2], strict=True)) == sorted(
+        zip(*start[:2], strict=True)
+    )
+    energy = sum(np.sum(signal**2) for signal in signals)
+    gradient = space.filter_gradient(model.bank, model.codes, model.fit.target)
+    assert np.sum(gradient * filters) == pytest.approx(energy, rel=1e-4, abs=1e-6)
+    correlation = model.bank.correlate(model.fit.target)[
+        space.canvas.positions_of(start.place), start.filter_id
+    ]
+    assert correlation @ start.value == pytest.approx(energy, rel=1e-4, abs=1e-6)
+
+
+def test_a_panorama_among_small_images_costs_only_its_own_memory():
+    shapes = [(32, 32)] * 50 + [(20, 4000)] + [(32, 32)] * 50
+    fit = DataFit([np.zeros(shape) for shape in shapes], 8)
+    assert len(fit.target) < 2 * sum(map(np.prod, shapes))
 
 
 def test_wavelets_are_a_tight_frame_of_unit_filters():
@@ -69,6 +98,6 @@ def test_separable_filters_are_found_and_correlate_like_any_others(shape, size, 
     fit = DataFit([image], size)
     bank = FilterBank(filters, fit.space.canvas)
     assert bank.factors.columns.any(1).sum() <= 3
-    correlation = np.moveaxis(fit.space.canvas.grid(bank.correlate(fit.target))[..., :4], -1, 0)
+    correlation = fit.space.correlate(bank, fit.target)
     assert_allclose(correlation, [correlate(image, taps) for taps in filters], atol=1e-3)
     assert FilterBank(filters + 1e-3 * np.eye(size), fit.space.canvas).factors is None

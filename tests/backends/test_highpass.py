@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 from cdlace import HighPass
 from cdlace.backends.cpu.canvas import Canvas
 from cdlace.backends.cpu.lowpass import LowPass
+from cdlace.problem.geometry import Geometry
 
 
 @pytest.mark.parametrize("boundary", ["reflective", "periodic"])
@@ -34,6 +35,6 @@ def test_a_canvas_gets_each_images_lowpass_by_products_or_by_transforms(
 ):
     highpass, random = HighPass(25.0, difference, boundary), np.random.default_rng(0)
     images = [random.standard_normal(shape) for shape in (*shapes, shapes[0], (900, 3))]
-    canvas = Canvas([image.shape for image in images], 3)
+    canvas = Canvas(Geometry.of([image.shape for image in images], 3))
     expected = canvas.pack(map(highpass.lowpass, images))
-    assert_allclose(LowPass(highpass, canvas, None)(canvas.pack(images)), expected, atol=2e-6)
+    assert_allclose(LowPass(highpass, canvas)(canvas.pack(images)), expected, atol=2e-6)

@@ -8,10 +8,20 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from support import by_image, camera, codes_of, model_with, noisy, unit_filters
+from support import (
+    SHAPES,
+    by_image,
+    camera,
+    codes_of,
+    model_with,
+    noisy,
+    unconstrained,
+    unit_filters,
+)
 
 from cdlace import HighPass
 from cdlace.backends.cpu import majorizers
+from cdlace.backends.protocol import NonZeros
 from cdlace.optim.fbpgm import FBPGM
 from cdlace.solvers.code_block import CodeBlock
 from cdlace.solvers.filter_block import FilterBlock
@@ -19,18 +29,23 @@ from cdlace.solvers.fit import DataFit
 from cdlace.solvers.model import Model
 
 
-def make_case(highpass, shape=(6, 7), count=3, density=0.3):
+def make_case(highpass, shape=(6, 7), count=3, density=0.3, support=(3, 3)):
     random = np.random.default_rng(2)
-    problem = dense.Problem(random.standard_normal((2, *shape)), 3, 0.0, highpass)
+    problem = dense.Problem(random.standard_normal((2, *shape)), support, 0.0, highpass)
     grid = (2, count, *problem.grid)
     codes = random.standard_normal(grid) * (random.random(grid) < density)
-    filters = unit_filters(count, 3)
+    filters = unit_filters(count, problem.filter_shape)
     return problem, filters, codes, model_with(problem.images, filters, codes, highpass)
 
 
+@pytest.fixture(params=SHAPES.values(), ids=SHAPES)
+def shapes(request):
+    return request.param
+
+
 @pytest.fixture(params=[None, HighPass(2.0)], ids=["cdl", "cdl-ace"])
-def case(request):
-    return make_case(request.param)
+def case(request, shapes):
+    return make_case(request.param, shapes[0], support=shapes[1])
 
 
 def test_problem_1_minimised_over_rho_equals_problem_3():
@@ -59,7 +74,7 @@ def test_gradients_match_matrices_and_finite_differences(case):
 
 def test_filter_majorizer_is_lemma_31_and_dominates_the_hessian(case):
     problem, _, codes, model = case
-    majorizer, psi = FilterBlock(model).majorizer(), problem.psi(codes)
+    majorizer, psi = FilterBlock(model, unconstrained(model)).majorizer(), problem.psi(codes)
     assert_allclose(majorizer, problem.lemma_31(codes), rtol=1e-5)
     assert np.linalg.eigvalsh(np.diag(majorizer.ravel()) - psi.T @ psi).min() >= 0
 
@@ -67,7 +82,7 @@ def test_filter_majorizer_is_lemma_31_and_dominates_the_hessian(case):
 def test_code_majorizer_is_lemma_32_and_dominates_the_hessian(case):
     problem, filters, _, model = case
     lemma, gamma = problem.lemma_32(filters), problem.gamma(filters)
-    majorizer = np.broadcast_to(CodeBlock(model, 1.0).majorizer()[:, None, None], lemma.shape)
+    majorizer = np.broadcast_to(CodeBlock(model, 1.0).majorizer(), lemma.T.shape).T
     assert_allclose(majorizer, lemma, rtol=1e-5)
     assert np.linalg.eigvalsh(np.diag(majorizer.ravel()) - gamma.T @ gamma).min() >= 0
 
@@ -77,7 +92,9 @@ def test_code_majorizer_is_lemma_32_and_dominates_the_hessian(case):
 def test_both_routes_to_lemma_31_hold_even_where_lags_wrap(monkeypatch, spectral, shape, count):
     monkeypatch.setattr(majorizers, "_spectra_are_cheaper", lambda *_: spectral)
     problem, _, codes, model = make_case(None, shape, count)
-    assert_allclose(FilterBlock(model).majorizer(), problem.lemma_31(codes), rtol=1e-4)
+    assert_allclose(
+        FilterBlock(model, unconstrained(model)).majorizer(), problem.lemma_31(codes), rtol=1e-4
+    )
 
 
 @given(
@@ -117,3 +134,17 @@ def test_strips_that_run_out_of_room_are_done_again_to_the_same_codes():
     assert cramped.codes.runs.value.size < roomy.codes.runs.value.size
     assert cramped.objective == pytest.approx(roomy.objective, rel=1e-6)
     assert_allclose(codes_of(cramped), codes_of(roomy), atol=1e-6)
+
+
+@pytest.mark.parametrize("support", [(3, 3), (2, 4)])
+def test_lemma_31_dominates_the_hessian_for_images_of_mixed_sizes(support):
+    random, filters = np.random.default_rng(0), unit_filters(2, support)
+    problems = [dense.Problem([np.ones(shape)], support, 0) for shape in ((4, 9), (7, 3), (2, 9))]
+    codes = [random.standard_normal((1, 2, *problem.grid)) for problem in problems]
+    flat = np.hstack([z.reshape(2, -1) for z in codes])
+    model = Model(DataFit([problem.images[0] for problem in problems], support), filters)
+    model.start_from(NonZeros(*np.nonzero(flat), flat.ravel()))
+    psi = np.vstack([problem.psi(z) for problem, z in zip(problems, codes, strict=True)])
+    majorizer = FilterBlock(model, unconstrained(model)).majorizer().ravel()
+    assert np.linalg.eigvalsh(np.diag(majorizer) - psi.T @ psi).min() >= 0
+    assert majorizer.sum() <= sum(p.lemma_31(z).sum() for p, z in zip(problems, codes, strict=True))

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.optimize import minimize_scalar
-from support import camera, codes_of, noisy, unit_filters
+from support import SHAPES, camera, codes_of, noisy, unconstrained, unit_filters
 
 from cdlace import HighPass
 from cdlace.backends.cpu.kernels.ball import step_in_ball
@@ -24,7 +24,7 @@ def test_the_fast_path_follows_the_dense_iterates(highpass, momentum, restart):
     images, filters = np.random.default_rng(4).standard_normal((2, 6, 7)), unit_filters(3, 3)
     problem = dense.Problem(images, 3, 0.8, highpass)
     model = Model(DataFit(list(images), 3, highpass), filters)
-    trainer = PaperTrainer(model, 0.8, 0.0, momentum, restart)
+    trainer = PaperTrainer(CodeBlock(model, 0.8), unconstrained(model), 0.0, momentum, restart)
     reference = dense.algorithm_1(problem, filters, momentum, restart)
     for _ in range(60):
         trainer.iterate()
@@ -36,10 +36,25 @@ def test_the_fast_path_follows_the_dense_iterates(highpass, momentum, restart):
     assert (restarts > 0) == (momentum and restart)
 
 
+@pytest.mark.parametrize(("shape", "support"), SHAPES.values(), ids=SHAPES)
+def test_it_follows_them_for_any_shape(shape, support):
+    images = np.random.default_rng(4).standard_normal((2, *shape))
+    problem = dense.Problem(images, support, 0.5, HighPass(2.0))
+    filters = unit_filters(3, problem.filter_shape)
+    model = Model(DataFit(list(images), support, HighPass(2.0)), filters)
+    trainer = PaperTrainer(CodeBlock(model, 0.5), unconstrained(model), 0.0, True, True)
+    for _, (expected, codes, _) in zip(
+        range(15), dense.algorithm_1(problem, filters), strict=False
+    ):
+        trainer.iterate()
+        assert_allclose(model.bank.filters, expected, atol=2e-4)
+        assert_allclose(codes_of(model), codes, atol=1e-3)
+
+
 def test_screening_skips_work_and_changes_no_iterate():
     def run(screened):
         model = Model(DataFit([noisy(camera(100), 0.02)] * 2, 5, HighPass(25)), unit_filters(20, 5))
-        trainer = PaperTrainer(model, 0.2, 0.0, True, True)
+        trainer = PaperTrainer(CodeBlock(model, 0.2), unconstrained(model), 0.0, True, True)
         for _ in range(60):
             model.codes.screen = model.codes.screen if screened else None
             trainer.iterate()

@@ -62,7 +62,7 @@ rule train_unrolled:
     params:
         step=code("study.experiments.unrolled:train"),
         name=lambda w: w.name,
-        recipe=lambda w: settings.unrolled.recipes[w.name].model_dump(),
+        stages=lambda w: [stage.model_dump() for stage in settings.unrolled.recipes[w.name]],
         device=settings.unrolled.device,
     log:
         f"{UNROLLED}/logs/train-{{name}}.log",

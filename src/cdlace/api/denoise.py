@@ -76,20 +76,32 @@ def denoise(
         >>> bool(np.std(cdlace.denoise(noisy) - clean) < 0.05)
         True
     """
-    chosen, image = choose_method(method, dictionary, tol, max_iter), np.asanyarray(image)
-    series = _series(image, axes, channel_axis)
     given = None if sigma is None else np.asarray(sigma)
+    request = Request(choose_method(method, dictionary, tol, max_iter), given, dtype, keep_impulses)
+    return processed(image, request, axes, channel_axis, callback, threads)
+
+
+def processed(
+    image: Array,
+    request: Request,
+    axes: str | None,
+    channel_axis: int | None,
+    callback: Callable[[int, int], object] | None,
+    threads: int | None,
+) -> Array:
+    image = np.asanyarray(image)
+    series = _series(image, axes, channel_axis)
     with use_threads(threads):
-        stream = Stream(series, Request(chosen, given, dtype, keep_impulses))
+        stream = Stream(series, request)
         result = np.empty(image.shape, stream.dtype)
         for index, block in zip(series.indices(), stream.blocks(callback), strict=True):
             result[index] = block
-    if sigma is None:
+    if request.sigma is None:
         noise = stream.overall_noise()
         log.info("estimated sigma: %s", ", ".join([f"{noise.sigma:.4g}", *noise.traits()]))
-    if stream.needs_floats and dtype is None:
+    if stream.needs_floats and request.dtype is None:
         warnings.warn(
-            "the result is float32, since rounding so few counts loses flux", stacklevel=2
+            "the result is float32, since rounding so few counts loses flux", stacklevel=3
         )
     if isinstance(image, np.ma.MaskedArray):
         return np.ma.MaskedArray(result, image.mask.copy(), fill_value=image.fill_value)

@@ -1,105 +1,95 @@
-"""`cdlace.encode`."""
+"""`cdlace.encode`, `cdlace.encode_path` and `cdlace.alpha_max`."""
 
-import os
-import warnings
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Literal
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Literal
 
 import numpy as np
 
-from cdlace import backends, shipped
+from cdlace import shipped
+from cdlace.api import signals
+from cdlace.api.codes import SparseCodes, listed
+from cdlace.api.coding_problem import CodingProblem
 from cdlace.arrays import Array
-from cdlace.backends.protocol import NonZeros
 from cdlace.dictionary import Dictionary
-from cdlace.images.scale import power_of_two
-from cdlace.images.training import as_float
 from cdlace.io.storage import PathLike
-from cdlace.problem.geometry import Geometry
+from cdlace.problem.geometry import Shape
 from cdlace.problem.highpass import HighPass
-from cdlace.solvers.code_block import CodeBlock
-from cdlace.solvers.fit import DataFit
-from cdlace.solvers.model import Model
-from cdlace.solvers.pursuit import solve_codes
 from cdlace.threads import use_threads
-from cdlace.validation import check_choice, check_count, check_number, check_values
+from cdlace.validation import check_choice, check_count, check_number
 
-# Filters learned on preprocessed images can't represent an image's smooth part, so they get the
-# first-order low-pass term that both papers give them.
-_CDL_HIGHPASS = HighPass(5.0, "gradient")
+_ALPHA = 0.1  # for filters that have none of their own
 
 
-@dataclass(frozen=True, eq=False)
-class SparseCodes:
-    """The non-zero codes of one image.
+def _check_limits(solver: str, tol: float, max_iter: int) -> None:
+    check_choice("solver", solver, ("fast", "fbpgm"))
+    check_number("tol", tol, allow_zero=True)
+    check_count("max_iter", max_iter, 0)
 
-    The codes have `shape` (K, rows + p − 1, columns + p − 1), and the image is the sum of their
-    "valid" convolutions with the filters, plus `lowpass`.
 
-    Attributes:
-        coords: the filter, row and column of each non-zero.
-        gap: the duality gap: `objective` is at most this far above the minimum.
-    """
-
-    dictionary: Dictionary = field(repr=False)
-    shape: tuple[int, int, int]
-    coords: tuple[Array, Array, Array] = field(repr=False)
-    values: Array = field(repr=False)
-    lowpass: Array = field(repr=False)
-    objective: float
-    gap: float
-    converged: bool
-
-    @property
-    def nnz(self) -> int:
-        return len(self.values)
-
-    def toarray(self) -> Array:
-        dense = np.zeros(self.shape, self.values.dtype)
-        dense[self.coords] = self.values
-        return dense
-
-    def reconstruct(self) -> Array:
-        """The image that the codes and the low-pass part describe, masked pixels included."""
-        filters = self.dictionary.filters
-        space = backends.current().space(Geometry((self.lowpass.shape,), filters.shape[-1]))
-        unit = np.float64(power_of_two(self.values))
-        codes = space.codes(NonZeros(*self.coords, self.values / unit))
-        return unit * space.unpack(space.synthesize(space.bank(filters), codes))[0] + self.lowpass
+def _batch(given: Any, dictionary: Dictionary, channel_axis: int | None) -> list[Array] | None:
+    """The signals, if there are several."""
+    ndim = len(dictionary.support) + (dictionary.multichannel or channel_axis is not None)
+    is_nested = isinstance(given, list | tuple) and bool(given) and np.ndim(given[0]) < ndim
+    if is_nested or (signals.is_array(given) and np.ndim(given) != ndim + 1):
+        return None
+    # Three or four last values are more likely colours than signals, whatever the filters' size.
+    length = 1 if ndim > len(dictionary.support) else max(dictionary.support[-1], 5)
+    return list(signals.each_signal(given, ndim, length))
 
 
 def encode(
-    image: Array,
+    image: Array | Iterable[Array],
     dictionary: Dictionary | PathLike | Array,
-    alpha: float = 0.1,
+    alpha: float | None = None,
     *,
+    relative_alpha: float | None = None,
     weights: Array | None = None,
-    mask: Array | None = None,
+    mask: Array | Sequence[Array] | None = None,
     highpass: HighPass | Literal["auto"] | None = "auto",
+    channel_axis: int | None = None,
+    positive: bool | None = None,
+    joint: bool = False,
+    outliers: float | None = None,
+    operator: Any = None,
+    shape: Shape | None = None,
+    init: Any = None,
     solver: str = "fast",
     tol: float = 1e-3,
     max_iter: int = 1000,
     callback: Callable[[float], object] | None = None,
     threads: int | None = None,
-) -> SparseCodes:
-    """Code a grey image sparsely:
+) -> Any:
+    """Code a signal sparsely, and return its `SparseCodes`, or a list of them for a batch:
 
-        min ½‖mask ⊙ (y − P_B Σ_k d_k ⊛ z_k − ρ)‖² + α Σ_k ‖w_k ⊙ z_k‖₁ + β/2·‖Cρ‖².
+        min ½‖y − A(P_B Σ_k d_k ⊛ z_k + ρ)‖² + α Σ_k ‖w_k ⊙ z_k‖₁ + β/2·‖Cρ‖².
+
+    By default this is the problem that the dictionary was trained on.
 
     Args:
-        image: integers are scaled to [0, 1]; floats are taken as they are. Masked, NaN and no-data
-            pixels are left out.
+        image: a signal with the filters' number of axes, or a list or stack of them. Integers are
+            scaled to [0, 1]; floats are taken as they are. Masked, NaN and no-data values are left
+            out.
         dictionary: a `Dictionary`, its file, a shipped one's name, or an array of filters.
-        weights: w ≥ 0, one per filter or anything that broadcasts to the codes' shape.
-        mask: true where a pixel was observed. The others are left out too.
-        highpass: sets β and C. None means ρ = 0. "auto" is a CDL-ACE dictionary's own,
-            `HighPass(5, "gradient")` for a CDL dictionary trained on preprocessed images, and
-            otherwise None.
+        alpha: by default the dictionary's own, or 0.1 if it has none.
+        relative_alpha: α as a share of `alpha_max`.
+        weights: w ≥ 0, one per filter or anything that broadcasts to (K, *grid).
+        mask: true where a value was observed, or its squared error's weight, from 0 to 1.
+        highpass: sets β and C, and None means ρ = 0. "auto" is the dictionary's own, after the
+            dictionary's preprocessing. Any other choice takes the signal as it is.
+        channel_axis: the signal's channels. Multichannel filters find it if it is first or last.
+            Single-channel filters code each channel.
+        positive: keep the codes ≥ 0.
+        joint: penalise the ℓ₂ norm across those channels, so that they share their places.
+        outliers: errors beyond this size cost ℓ₁, not their square: Huber's loss.
+        operator, shape: A as a SciPy `LinearOperator`, and the signal's shape. `image` is then the
+            measurements, which may be complex.
+        init: codes to start from: `SparseCodes`, or a sparse or dense array.
         solver: "fast" (coordinate descent on a working set) or the paper's "fbpgm".
-        tol: stop when the duality gap is at most this share of the objective. With weights, also
-            when the optimality conditions hold to tol·α, since zero weights leave no usable gap.
+        tol: stop when the duality gap is at most this share of the objective, or the optimality
+            conditions hold to float32's rounding. With weights they need hold only to tol·α, since
+            zero weights leave no usable gap.
         max_iter: the most passes over all codes.
-        callback: called with the objective each time that the gap is measured.
+        callback: called with the objective after each of them.
 
     Example:
         >>> import cdlace, skimage
@@ -108,80 +98,84 @@ def encode(
         >>> codes.shape, codes.converged
         ((200, 74, 74), True)
     """
-    check_number("alpha", alpha)
-    check_number("tol", tol, allow_zero=True)
-    check_count("max_iter", max_iter, 0)
-    check_choice("solver", solver, ("fast", "fbpgm"))
-    if isinstance(dictionary, str | os.PathLike):
-        is_shipped = dictionary in shipped.DICTIONARIES
-        dictionary = (
-            shipped.load_dictionary(str(dictionary)) if is_shipped else Dictionary.load(dictionary)
-        )
-    elif not isinstance(dictionary, Dictionary):
-        dictionary = Dictionary(dictionary)
-    image = np.asanyarray(image)
-    if image.ndim != 2:
-        raise ValueError(f"encode takes one grey image, not shape {image.shape}; code each channel")
-    if mask is not None:
-        mask = np.asarray(mask)
-        if mask.shape != image.shape or not np.isin(mask, (0, 1)).all() or not mask.any():
-            raise ValueError(f"mask must be boolean, of shape {image.shape}, and not all false")
-        image = np.ma.masked_where(mask == 0, image)
-    check_values(image, allow_missing=True)
-    values = as_float(image)
-    if (missing := np.isnan(values)).all():
-        raise ValueError("every pixel of the image is missing")
-    values = np.where(missing, 0, values)
-    unit = power_of_two(values)
-    if not isinstance(highpass, HighPass | None):
-        if highpass != "auto":
-            raise ValueError(
-                f'highpass must be a cdlace.HighPass, None or "auto", not {highpass!r}'
-            )
-        preprocessed = dictionary.preprocessing != "none"
-        highpass = dictionary.highpass or (_CDL_HIGHPASS if preprocessed else None)
-
+    _check_limits(solver, tol, max_iter)
+    dictionary = shipped.as_dictionary(dictionary)
+    if relative_alpha is None:
+        check_number("alpha", alpha := (dictionary.alpha or _ALPHA) if alpha is None else alpha)
+    else:
+        check_number("relative_alpha", relative_alpha)
+        if alpha is not None:
+            raise ValueError("give alpha or relative_alpha, not both")
+    options: dict[str, Any] = {"weights": weights, "highpass": highpass, "positive": positive}
+    options |= {"channel_axis": channel_axis, "joint": joint, "outliers": outliers}
+    batch = None if operator is not None else _batch(image, dictionary, channel_axis)
+    items: Iterable[Any] = [(np.asanyarray(image), mask, init)] if batch is None else []
+    if batch:
+        masks, starts = signals.for_each(mask, batch, "mask"), signals.for_each(init, batch, "init")
+        items = zip(batch, masks, starts, strict=True)
+    found = []
     with use_threads(threads):
-        count, size, _ = dictionary.filters.shape
-        fit = DataFit([values / unit], size, highpass, [~missing] if missing.any() else None)
-        rows, columns = fit.space.geometry.code_shape(0)
-        model, shape = Model(fit, dictionary.filters), (count, rows, columns)
-        block = CodeBlock(model, alpha / unit, 1.0 if weights is None else _checked(weights, shape))
-        violation = 0.0 if weights is None else tol * alpha / unit
-        report = callback and (lambda objective: callback(objective * unit * unit))
-        state, converged = solve_codes(block, tol, violation, max_iter, solver, report)
-        lowpass = unit * fit.lowpass_parts(model.residual.error)[0]
-    objective, gap = (float(value) * unit * unit for value in (state.objective, state.gap))
-    if not converged:
-        message = f"encode stopped at max_iter={max_iter} with a duality gap of {gap:.3g}"
-        warnings.warn(f"{message} on an objective of {objective:.3g}", stacklevel=2)
-    found = model.codes.non_zeros()
-    _warn_of_scale(image, values[~missing], alpha, len(found.value))
-    amounts = found.value if unit == 1 else found.value * np.float64(unit)
-    return SparseCodes(dictionary, shape, found[:3], amounts, lowpass, objective, gap, converged)
+        for signal, seen, start in items:
+            problem = CodingProblem(
+                signal, dictionary, mask=seen, operator=operator, shape=shape, **options
+            )
+            level = alpha or _share_of_largest(problem, relative_alpha or 1.0)
+            if start is not None:
+                problem.start_at(*listed(start, problem.shape, "init"))
+            found.append(problem.solve(level, solver, tol, max_iter, callback))
+            problem.warn_of(found[-1], max_iter, is_relative=alpha is None)
+    return found[0] if batch is None else found
 
 
-def _warn_of_scale(image: Array, values: Array, alpha: float, count: int) -> None:
-    span = float(np.ptp(values))
-    if span and alpha > span / 2 and (not count or image.dtype.kind != "f"):
-        scaled = f"as {image.dtype} scaled to [0, 1], " * (image.dtype.kind != "f")
-        warnings.warn(
-            f"alpha={alpha:g} leaves {count} codes, since {scaled}the image's values span only "
-            f"{span:.3g}; divide the image by its white, or lower alpha",
-            stacklevel=3,
-        )
+def _share_of_largest(problem: CodingProblem, share: float) -> float:
+    if not np.isfinite(largest := problem.alpha_max()):
+        raise ValueError("with zero weights no α leaves no codes, so give α itself")
+    return share * largest or _ALPHA  # any α leaves a blank signal without codes
 
 
-def _checked(weights: Array, shape: tuple[int, int, int]) -> Array:
-    weights = np.asarray(weights)
-    if weights.ndim == 1:
-        weights = weights[:, None, None]
-    try:
-        np.broadcast_to(weights, shape)
-    except ValueError:
-        raise ValueError(
-            f"weights of shape {weights.shape} don't fit codes of shape {shape}"
-        ) from None
-    if not weights.min() >= 0:
-        raise ValueError("weights must be zero or positive, and not NaN")
-    return weights
+def alpha_max(
+    image: Array,
+    dictionary: Dictionary | PathLike | Array,
+    *,
+    threads: int | None = None,
+    **problem: Any,
+) -> float:
+    """The least α at which all codes are zero. Other arguments state the problem, as in `encode`."""
+    with use_threads(threads):
+        filters = shipped.as_dictionary(dictionary)
+        return CodingProblem(np.asanyarray(image), filters, **problem).alpha_max()
+
+
+def encode_path(
+    image: Array,
+    dictionary: Dictionary | PathLike | Array,
+    alphas: Iterable[float] | None = None,
+    *,
+    solver: str = "fast",
+    tol: float = 1e-3,
+    max_iter: int = 1000,
+    threads: int | None = None,
+    **problem: Any,
+) -> list[SparseCodes]:
+    """The codes for each of `alphas`, solved from the largest down, each from the last.
+
+    By default they are ten, from half of `alpha_max` to a hundredth. Other arguments are `encode`'s.
+
+    Example:
+        >>> import cdlace, skimage
+        >>> path = cdlace.encode_path(skimage.data.camera()[100:132, 200:232], "cdl-ace")
+        >>> len(path), path[0].nnz < path[-1].nnz
+        (10, True)
+    """
+    _check_limits(solver, tol, max_iter)
+    with use_threads(threads):
+        coding = CodingProblem(np.asanyarray(image), shipped.as_dictionary(dictionary), **problem)
+        if alphas is None:
+            alphas = _share_of_largest(coding, 1.0) * np.geomspace(0.5, 0.01, 10)
+        alphas, found = list(alphas), {}
+        for alpha in alphas:
+            check_number("each of alphas", alpha)
+        for alpha in sorted(set(alphas), reverse=True):
+            found[alpha] = coding.solve(alpha, solver, tol, max_iter)
+            coding.warn_of(found[alpha], max_iter, is_relative=True)
+    return [found[alpha] for alpha in alphas]

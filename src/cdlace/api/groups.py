@@ -75,6 +75,10 @@ class GroupDenoiser:
         )
 
     @property
+    def smooths(self) -> bool:
+        return bool(self.parts)
+
+    @property
     def is_idle(self) -> bool:
         return not self.parts and not self.noise.has_impulses
 

@@ -49,7 +49,7 @@ class Choice:
     @property
     def halo(self) -> int:
         """The context that a tile needs on each side, beyond which its result changes invisibly."""
-        return max(48, 2 * self.trained.filters.shape[1] if self.trained else 0)
+        return max(48, 2 * max(self.trained.filters.shape[1:3]) if self.trained else 0)
 
     def for_noise(self, sigma: float, snr_db: float) -> Callable[[Array], Array]:
         """The denoiser of a channel whose values span about [0, 1]."""
@@ -59,7 +59,7 @@ class Choice:
         options = self.method.options(setting) | self.limits
         options |= {tuned.option: self._value(tuned, sigma, snr_db) for tuned in self.method.tuned}
         if isinstance(self.trained, Dictionary):
-            options["filters"] = _unit_filters(self.trained)
+            options["filters"] = unit_filters(self.trained)
         elif self.trained:
             options["weights"] = self.trained
         return partial(resolve(self.method.function), sigma=sigma, **options)
@@ -79,7 +79,7 @@ class Choice:
         return float(np.interp(255 * sigma, *grid))
 
 
-def _unit_filters(dictionary: Dictionary) -> Array:
+def unit_filters(dictionary: Dictionary) -> Array:
     """Thresholds in units of σ presume unit norm, which a bare array need not have."""
     if dictionary.model:
         return dictionary.filters
@@ -89,9 +89,9 @@ def _unit_filters(dictionary: Dictionary) -> Array:
 
 def load_trained(path: PathLike) -> Trained:
     """The dictionary or unrolled denoiser in a file, or a shipped dictionary by name."""
-    if isinstance(path, str) and path in shipped.DICTIONARIES:
-        return shipped.load_dictionary(path)
-    return (UnrolledDenoiser if archive_kind(path) == network.KIND else Dictionary).load(path)
+    if path not in shipped.DICTIONARIES and archive_kind(path) == network.KIND:
+        return UnrolledDenoiser.load(path)
+    return shipped.as_dictionary(path)
 
 
 @cache
@@ -111,6 +111,11 @@ def _check_fit(name: str, method: Method, trained: Trained) -> None:
     if not isinstance(trained, Dictionary):
         if wants_filters:
             raise ValueError(f"method {name} needs a dictionary, and this is an unrolled denoiser")
+    elif trained.multichannel or len(trained.support) != 2:
+        raise ValueError(
+            "the denoisers take grey filters of two axes; with these, use "
+            "encode(signal, dictionary, alpha).reconstruct()"
+        )
     elif (
         wants_filters
         and not method.takes_any_filters

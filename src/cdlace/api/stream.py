@@ -1,9 +1,9 @@
-"""Denoises a `Series` a block at a time, with one estimate of the noise for each channel."""
+"""Denoises or restores a `Series` a block at a time, with one estimate of the noise for each channel."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -25,13 +25,39 @@ _SAMPLE_PIXELS, _SAMPLE_FRAMES, _BAND_ROWS = 2**20, 8, 64
 
 @dataclass(frozen=True)
 class Request:
+    """Denoising. `api.restoring` has the other requests."""
+
     choice: Choice
     sigma: float | Array | None = None
     dtype: Any = None
     keep_impulses: bool = False
 
+    @property
+    def takes_maps(self) -> bool:
+        return self.choice.network(1) is not None
 
-def _sigma_series(sigma: float | Array, series: Series, choice: Choice) -> Series:
+    @property
+    def tile(self) -> int:
+        return self.choice.method.tile
+
+    @property
+    def halo(self) -> int:
+        return self.choice.halo
+
+    def as_stored(self, orientation: int) -> "Request":
+        """For a picture whose file holds it in this orientation."""
+        return self
+
+    def source(self, series: Series) -> Series:
+        """`series` with all that counts as missing masked."""
+        return series
+
+    def worker(self, sample: Array, missing: Array, sigma: Array | None, rough: float) -> Any:
+        """For one group of channels: a `GroupDenoiser`, or something that acts like one."""
+        return GroupDenoiser(sample, missing, sigma, rough, self.choice, self.keep_impulses)
+
+
+def _sigma_series(sigma: float | Array, series: Series, request: Request) -> Series:
     """σ at every value of `series`, without the memory."""
     values = np.asarray(sigma)
     if not values.ndim:
@@ -46,12 +72,9 @@ def _sigma_series(sigma: float | Array, series: Series, choice: Choice) -> Serie
             "sigma must be a number, one for each channel, or a map of the image's size, and not "
             f"negative; its shape is {values.shape}, and the image's {series.shape}"
         )
-    if values.ndim > 1 and not choice.network(1):
-        raise ValueError(f"method {choice.name} takes one sigma for each channel, not a map")
-    order = sorted(range(len(axes)), key=lambda n: series.axes.find(axes[n]))
-    shape = [n if a in axes else 1 for n, a in zip(series.shape, series.axes, strict=True)]
-    full = np.broadcast_to(values.astype(float).transpose(order).reshape(shape), series.shape)
-    return replace(series, read=full.__getitem__)
+    if values.ndim > 1 and not request.takes_maps:
+        raise ValueError("only denoising by the unrolled method takes sigma as a map")
+    return series.spread(values.astype(float), axes)
 
 
 def _real_type(name: Any) -> np.dtype[Any]:
@@ -83,9 +106,9 @@ def _sample(series: Series, places: list[tuple[Index, int]]) -> Array:
 
 class Stream:
     def __init__(self, series: Series, request: Request) -> None:
-        self.series, self.request = series, request
+        self.series, self.request = request.source(series), request
         given = request.sigma
-        self._sigma = None if given is None else _sigma_series(given, series, request.choice)
+        self._sigma = None if given is None else _sigma_series(given, series, request)
         places = defaultdict(list)
         for index in series.indices():
             for frame, channel in enumerate(series.channels(index)):
@@ -105,7 +128,7 @@ class Stream:
         unit = scale.power_of_two(known)
         planes = [filled(known[..., c] / unit, missing[..., c]) for c in range(sample.shape[2])]
         rough = unit * np.array([plane_sigma(plane) for plane in planes])
-        levels = rough if sigma is None else np.where(rough > 0, sigma.mean((0, 1)), 0)
+        levels = rough if sigma is None or not sigma.any() else (rough > 0) * sigma.mean((0, 1))
         groups = channel_groups(np.dstack(planes), levels, series.is_colour, series.alpha)
         may_be_alpha = series.is_colour is None and len(rough) in (2, 4)
         if may_be_alpha and is_mask(planes[-1], rough[-1] / unit):
@@ -115,9 +138,9 @@ class Stream:
             arrays = (sample[..., group.read], missing[..., group.read])
             given = None if sigma is None else sigma[..., group.read]
             level = float(rough[group.read].mean())
-            denoiser = GroupDenoiser(*arrays, given, level, request.choice, request.keep_impulses)
+            denoiser = request.worker(*arrays, given, level)
             prepared.append((group, denoiser))
-            if denoiser.parts and sample.dtype.kind in "iu":
+            if denoiser.smooths and sample.dtype.kind in "iu":
                 self.needs_floats |= scale.rounding_loses_flux(known[..., group.read].mean(2))
         return prepared
 
@@ -134,8 +157,8 @@ class Stream:
 
     def blocks(self, callback: Callable[[int, int], object] | None = None) -> Iterator[Array]:
         """The denoised blocks in order. `callback` gets the tiles done and their total."""
-        series, choice, done = self.series, self.request.choice, 0
-        pieces = tiles(series.size("Y"), series.size("X"), choice.method.tile, choice.halo)
+        series, request, done = self.series, self.request, 0
+        pieces = tiles(series.size("Y"), series.size("X"), request.tile, request.halo)
         for index in series.indices():
             block = series.block(index)
             result = scale.as_type(np.ma.getdata(block), self.dtype)

@@ -1,7 +1,8 @@
 """What a back end offers. The seam lies at whole passes, so that a back end can fuse and screen.
 
-A `Signal` holds one value for each pixel of all a problem's images, and `Thresholds` one for each
-code. Only the back end knows their layout. No result may depend on the number of threads.
+A `Signal` is a flat array with NumPy's arithmetic, which holds the values of all a problem's
+signals among zeros. `Thresholds` has one for each code. Only the back end knows their layout. No
+result may depend on the number of threads.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -42,18 +43,17 @@ class Moments(NamedTuple):
 
 
 class NonZeros(NamedTuple):
-    """Codes by their coordinates. The images' grids are stacked along `row`."""
+    """Codes by their filter, and their place as `Geometry` counts it."""
 
     filter_id: Array
-    row: Array
-    column: Array
+    place: Array
     value: Array
 
 
 class Bank(Protocol):
     """Filters in the back end's layouts. A bank never changes."""
 
-    filters: Array  # (K, p, p)
+    filters: Array  # (K, *geometry.filter_shape)
 
 
 class Codes(Protocol):
@@ -73,12 +73,11 @@ class Codes(Protocol):
 
 
 class Space(Protocol):
-    """A back end that is bound to a geometry, and to the pixels that P_B keeps."""
+    """A back end that is bound to a geometry, and to a mask of weights from 0 to 1."""
 
     geometry: Geometry
 
-    def pack(self, images: Iterable[Array | float]) -> Signal:
-        """The images, with zeros for the pixels that are not observed."""
+    def pack(self, images: Iterable[Array | float]) -> Signal: ...
 
     def unpack(self, signal: Signal) -> list[Array]: ...
 
@@ -95,26 +94,34 @@ class Space(Protocol):
         """base + weight·(plus − minus)."""
 
     def subtract_from(self, left: Signal, right: Signal) -> float:
-        """Overwrite `right` with P_B(left − right), and return its squared norm."""
+        """Overwrite `right` with mask·(left − right), and return its squared norm."""
 
     def lowpass(self, highpass: HighPass) -> Callable[[Signal], Signal]:
-        """Equation (2): e ↦ (P_BᵀP_B + βCᵀC)⁻¹ e."""
-
-    def patches(self, signal: Signal, quantiles: Array) -> Array:
-        """Patches of the filters' size, at these quantiles of the running local energy."""
+        """Equation (2): e ↦ (I + βCᵀC)⁻¹ e."""
 
     def bank(self, filters: Array) -> Bank: ...
 
     def codes(self, start: NonZeros | None = None) -> Codes: ...
 
-    def thresholds(self, bank: Bank, weights: Array | float, scale: float = 1.0) -> Thresholds:
-        """scale·weights, where `weights` broadcasts to (K, rows, columns) of the stacked grids."""
+    def thresholds(
+        self,
+        bank: Bank,
+        weights: Array | float,
+        scale: float = 1.0,
+        positive: bool = False,
+        group: int = 1,
+    ) -> Thresholds:
+        """scale·weights, which broadcast to (K, *grid) of the grids stacked along their first axis.
+
+        `positive` keeps the codes ≥ 0. With `group`, the penalty is the ℓ₂ norm of the codes of so
+        many orthogonal filters in a row, and `prox_step` is not available.
+        """
 
     def synthesize(self, bank: Any, codes: Any, extrapolation: Array | float = 0.0) -> Signal:
         """Σ_k d_k ⊛ (z_k + w_k(z_k − z_k⁻))."""
 
     def correlate(self, bank: Any, signal: Signal) -> Array:
-        """Dᵀ signal in full, as (K, rows, columns) of the stacked grids."""
+        """Dᵀ signal in full, as (K, *grid) of the stacked grids."""
 
     def filter_gradient(self, bank: Any, codes: Any, signal: Signal) -> Array:
         """The adjoint of d ↦ Σ_k d_k ⊛ z_k, applied to `signal`."""
@@ -150,6 +157,12 @@ class Space(Protocol):
 
         `residual` belongs to that point, and is kept up to date. The step is symmetric, and
         without momentum it never raises ½‖residual‖² + penalty.
+        """
+
+    def repair(self, bank: Any, codes: Any, thresholds: Thresholds, residual: Signal) -> None:
+        """Take enough of each listed atom from `residual` that its correlation meets its threshold.
+
+        The codes stay as they are.
         """
 
     def project(

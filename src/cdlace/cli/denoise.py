@@ -1,4 +1,4 @@
-"""`cdlace denoise`."""
+"""`cdlace denoise`, `cdlace deblur` and `cdlace inpaint`: from picture files to picture files."""
 
 import os
 from dataclasses import dataclass, field
@@ -110,7 +110,8 @@ class Batch:
         """Returns what was found and done."""
         with open_picture(path, self.axes, self.channel_axis) as picture, progress_bar() as update:
             check_suffix(output)
-            streams = [Stream(series, self.request) for series in picture.series]
+            request = self.request.as_stored(picture.orientation)
+            streams = [Stream(series, request) for series in picture.series]
             contents = [Content(s.dtype, s.blocks(partial(update, path.name))) for s in streams]
             if self.request.dtype is None and any(stream.needs_floats for stream in streams):
                 say(f"note: {path}: the result is in floats, as rounding so few counts loses flux")

@@ -34,11 +34,15 @@ def show_file(file: str, output: Path, overwrite: bool) -> None:
         # One batch's loss says more about its crops than about the training.
         window = max(len(curve) // 100, 1)
         curve = np.convolve(curve, np.ones(window) / window, "valid") if len(curve) else curve
-    facts = {"filters": "{} of {}×{}".format(*filters.shape), **facts, **trained.training}
+    facts = {
+        "filters": f"{len(filters)} of {'×'.join(map(str, filters.shape[1:]))}",
+        **facts,
+        **trained.training,
+    }
     has_curve = len(curve) > 1
     figure = new_figure(9 if has_curve else 4.5, 4.4)
     panels = figure.subplots(1, 1 + has_curve, squeeze=False)[0]
-    draw_filters(panels[0], filters)
+    draw_filters(panels[0], filters, getattr(trained, "multichannel", False))
     panels[0].set_title(title)
     if has_curve:
         panels[1].plot(curve, color=BLUE)

@@ -35,7 +35,7 @@ class AceDenoiser:
     def model(self, noisy: Array, sigma: float) -> Model:
         # (24) has β′ where (1) has β/2, so it is 2β′ that enters (2) and (4).
         highpass = HighPass(2 * self.beta * sigma, self.difference, self.boundary)
-        return Model(DataFit([noisy], self.filters.shape[-1], highpass), self.filters)
+        return Model(DataFit([noisy], self.filters.shape[1:], highpass), self.filters)
 
     def iterates(self, model: Model, thresholds: Array | float) -> Iterator[str | None]:
         """Advance `model` an iteration at a time, giving the test of (26) that holds, if any."""

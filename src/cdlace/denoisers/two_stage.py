@@ -61,7 +61,7 @@ class WeightedDenoiser:
     def estimate(self, stage: Stage, pilot: Array | None = None) -> Estimate:
         if stage.rho is not None:
             return Estimate(next(islice(self.iterates(stage, pilot), stage.iterations, None)))
-        model = Model(DataFit([self.highpass], self.filters.shape[-1]), self.filters)
+        model = Model(DataFit([self.highpass], self.filters.shape[1:]), self.filters)
         thresholds: Array | float = stage.parameter * self.sigma
         if stage.weighting:
             correlation = model.space.correlate(
@@ -92,7 +92,7 @@ class WeightedDenoiser:
 
     @cached_property
     def _admm(self) -> Admm:
-        sides = (max(side + 2 * _MARGIN, self.filters.shape[-1]) for side in self.lowpass.shape)
+        sides = (max(side + 2 * _MARGIN, *self.filters.shape[1:]) for side in self.lowpass.shape)
         return Admm(self.filters, tuple(next_fast_len(side, real=True) for side in sides))
 
     def _padded(self, image: Array) -> Array:

@@ -8,6 +8,7 @@ from cdlace.arrays import Array
 
 _MOST_UNLIKE_NOISE = 3.0
 _LEAST_SHARED_EDGES = 0.3
+_BLOCK = 32
 _NORMAL_QUARTILE = 0.6744897501960817
 
 
@@ -31,6 +32,19 @@ def plane_sigma(plane: Array) -> float:
     details = abs(pywt.dwtn(plane, "db2")["d" * plane.ndim])
     details = details[details > 1e-12 * abs(plane).max()]
     return float(np.median(details)) / _NORMAL_QUARTILE if details.size else 0.0
+
+
+def sigma_between_holes(layers: Array, missing: Array) -> float:
+    """From the diagonal details of whole 2×2 squares, in the quieter parts of the picture."""
+    values = np.where(missing, np.nan, layers)
+    details = abs(np.diff(np.diff(values, axis=0), axis=1)) / 2
+    blocks = (
+        details[top : top + _BLOCK, left : left + _BLOCK]
+        for top in range(0, len(details), _BLOCK)
+        for left in range(0, details.shape[1], _BLOCK)
+    )
+    levels = [np.median(some) for block in blocks if (some := block[block > 0]).size >= _BLOCK]
+    return float(np.quantile(levels, 0.25)) / _NORMAL_QUARTILE if levels else 0.0
 
 
 def _share_their_edges(layers: Array) -> bool:

@@ -1,7 +1,6 @@
 """Pixels that carry no measurement."""
 
 import numpy as np
-from scipy import ndimage
 
 from cdlace.arrays import Array
 
@@ -24,6 +23,8 @@ def filled(plane: Array, missing: Array) -> Array:
     """Holes take the mirror image of their rims, noise and all. Deeper in, they are flat."""
     if not missing.any() or missing.all():
         return np.where(missing, 0.0, plane)
+    from scipy import ndimage  # slow to load, and most pictures have no holes
+
     depth, nearest = ndimage.distance_transform_edt(missing, return_indices=True)
     mirrored = (2 * nearest - np.indices(plane.shape)).T.clip(0, np.array(plane.shape) - 1).T
     values = np.where(missing[*mirrored], plane[*nearest], plane[*mirrored])

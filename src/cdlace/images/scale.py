@@ -38,6 +38,14 @@ def nominal_scale(values: Array, sigma: float = 0.0) -> Scale:
     return Scale(black, 2.0 ** int(high - (black or min(low, 0))).bit_length() - 1 or 1.0)
 
 
+def span_of(values: Array) -> Scale:
+    """From the darkest to the brightest, leaving out a few that lie far beyond the rest."""
+    low, high = np.quantile(
+        values.ravel()[:: 1 + values.size // 2**16].astype(float), [0.001, 0.999]
+    )
+    return Scale(float(low), float(high - low) or float(np.ptp(values.astype(float))) or 1.0)
+
+
 def power_of_two(*arrays: Array) -> float:
     """A divisor that brings extreme values within float32's reach without rounding them, or 1."""
     exponent = math.frexp(max(float(np.abs(array).max(initial=0)) for array in arrays))[1]

@@ -11,7 +11,7 @@ import numpy as np
 from cdlace.arrays import Array
 from cdlace.io.storage import PathLike, load_archive, save_archive
 
-KIND, VERSION = "checkpoint", 1
+KIND, VERSION = "checkpoint", 2
 
 
 def saved_settings(path: PathLike | None) -> dict[str, Any]:
@@ -40,7 +40,8 @@ class Checkpoint:
         if self.path is None or not Path(self.path).exists():
             return None
         header, state = load_archive(self.path, KIND, VERSION)
-        if changed := [name for name in self.run if header["run"].get(name) != self.run[name]]:
+        saved = header["run"]
+        if changed := [name for name in self.run | saved if saved.get(name) != self.run.get(name)]:
             raise ValueError(
                 f"{self.path} is the checkpoint of a run with other {', '.join(changed)}; "
                 "restore those, or delete it to start again"

@@ -1,10 +1,13 @@
 """Filters, weights and tuned parameters that the workflow made. `snakemake ship` rebuilds them."""
 
 import csv
+import os
 from functools import cache
 from pathlib import Path
 
+from cdlace.arrays import Array
 from cdlace.dictionary import Dictionary
+from cdlace.io.storage import PathLike
 from cdlace.validation import check_choice
 
 FOLDER = Path(__file__).parent
@@ -27,6 +30,13 @@ def load_dictionary(name: str = "cdl-ace") -> Dictionary:
 
         return Dictionary(wavelet_filters())
     return Dictionary.load(FOLDER / f"{name}-200.npz")
+
+
+def as_dictionary(given: Dictionary | PathLike | Array) -> Dictionary:
+    """From a `Dictionary`, its file, a shipped one's name, or its filters."""
+    if isinstance(given, str | os.PathLike):
+        return load_dictionary(str(given)) if given in DICTIONARIES else Dictionary.load(given)
+    return given if isinstance(given, Dictionary) else Dictionary(given)
 
 
 @cache

@@ -12,14 +12,21 @@ class CodeBlock:
     """min_z ½‖R(y − P_B Σ d_k ⊛ z_k)‖² + α Σ w ⊙ |z|, with the filters fixed.
 
     `weights` broadcasts to the codes' shape. A positive `concavity` bends the penalty into the
-    minimax concave one.
+    minimax concave one. `positive` and `group` are those of `Space.thresholds`.
     """
 
     def __init__(
-        self, model: Model, alpha: float, weights: Array | float = 1.0, concavity: float = 0.0
+        self,
+        model: Model,
+        alpha: float,
+        weights: Array | float = 1.0,
+        concavity: float = 0.0,
+        positive: bool = False,
+        group: int = 1,
     ) -> None:
         self.model, self.concavity = model, float(concavity)
-        self.thresholds = model.space.thresholds(model.bank, weights, alpha)
+        scale = alpha / model.fit.scale
+        self.thresholds = model.space.thresholds(model.bank, weights, scale, positive, group)
         self._majorizer: tuple[Bank, Array] | None = None
 
     def majorizer(self) -> Array:
@@ -35,7 +42,7 @@ class CodeBlock:
         # An all-zero filter has M = 0 and no gradient, so any positive M leaves its codes at zero.
         metric = np.where(majorizer > 0, majorizer, majorizer.max()).astype(np.float32)
         concavity = min(self.concavity, float(metric.min()) / 2)  # keeps the step's problem convex
-        _, residual = model.extrapolated(weights)
+        residual = model.extrapolated(weights).weighted
         sums, penalty = model.space.prox_step(
             model.bank, model.codes, self.thresholds, residual, metric, weights, concavity
         )

@@ -1,5 +1,6 @@
-"""The data term ½‖R(y − P_B x)‖² of equation (3)."""
+"""The data term ½‖R(y − P_B x)‖² of equation (3), in which ρ has a closed form."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -8,50 +9,64 @@ import numpy as np
 from cdlace import backends
 from cdlace.arrays import Array
 from cdlace.backends.protocol import Signal
-from cdlace.problem.geometry import Geometry
+from cdlace.problem.geometry import Geometry, Shape
 from cdlace.problem.highpass import HighPass
+
+EXACT = 500  # the `effort` that finds ρ to rounding
 
 
 class Residual(NamedTuple):
     """The misfit of a synthesis x."""
 
-    error: Signal  # e = y − P_B x, zero outside the observed pixels
+    error: Signal  # e = y − P_B x, zero outside the observed values
     weighted: Signal  # RᵀRe, which is minus the gradient in x
     value: float  # ½ eᵀRᵀRe
+    lowpass: Signal = None  # ρ, where it is a variable of its own,
+    rough: Signal = None  # and βCᵀCρ
 
 
 class DataFit:
-    """The images to be explained. Without `highpass`, R = I: conventional CDL.
+    """The signals to be explained, with their channels first. Without `highpass`, R = I.
 
-    `masks` mark the observed pixels, which P_B keeps.
+    `masks` mark the observed values, which P_B keeps. They leave ρ no closed form, so together with
+    `highpass` they need `solvers.general_fit`.
     """
+
+    is_exact = True  # whether a residual holds the best ρ whatever the `effort`
+    scale = 1.0  # the stated objective over this one
 
     def __init__(
         self,
-        images: Sequence[Array],
-        filter_size: int,
+        signals: Sequence[Array],
+        support: int | Shape,
         highpass: HighPass | None = None,
         masks: Sequence[Array] | None = None,
     ) -> None:
-        geometry = Geometry(tuple(image.shape for image in images), filter_size)
-        self.space = backends.current().space(geometry, masks)
-        self.highpass, self.is_masked = highpass, masks is not None
+        geometry = Geometry.of((signal.shape for signal in signals), support)
+        self.space, self.highpass = backends.current().space(geometry, masks), highpass
+        seen: Sequence[Array | bool] = [m > 0 for m in masks] if masks else [True] * len(signals)
         # R removes a constant, so taking it out first changes nothing but float32's rounding.
         self._means = [
-            float(np.mean(image, where=masks[index] != 0 if masks else True)) if highpass else 0.0
-            for index, image in enumerate(images)
+            _mean(signal, where, len(geometry.support)) if highpass else 0.0
+            for signal, where in zip(signals, seen, strict=True)
         ]
-        self.target = self.space.pack(map(np.subtract, images, self._means))
+        centred = map(np.subtract, signals, self._means)
+        self.target = self.space.pack(map(np.multiply, centred, seen) if masks else centred)
         self._lowpass = self.space.lowpass(highpass) if highpass else None
 
     def largest_eigenvalue(self) -> float:
         """λmax of RᵀR, or a bound on it."""
-        if self.highpass is None or self.is_masked:
+        if self.highpass is None or not self.is_exact:
             return 1.0
         return max(map(self.highpass.largest_eigenvalue, set(self.space.geometry.shapes)))
 
-    def residual(self, synthesis: Signal) -> Residual:
-        """The misfit of `synthesis`, which is overwritten."""
+    def residual(
+        self, synthesis: Signal, near: Residual | None = None, effort: int = EXACT
+    ) -> Residual:
+        """The misfit of `synthesis`, which is overwritten.
+
+        A fit that iterates starts from the ρ of `near`, and takes at most `effort` steps.
+        """
         squares = self.space.subtract_from(self.target, synthesis)
         if self.highpass is None:
             return Residual(synthesis, synthesis, squares / 2)
@@ -64,7 +79,52 @@ class DataFit:
             self.space.subtract_from(error, weighted)
         return Residual(error, weighted, self.space.dot(error, weighted) / 2)
 
-    def lowpass_parts(self, error: Signal) -> list[Array]:
-        """Each image's ρ for this `error`: equation (2), or zero for conventional CDL."""
-        parts = self.space.unpack(self._lowpass(error) if self._lowpass else self.space.zeros())
-        return [part + np.float64(mean) for part, mean in zip(parts, self._means, strict=True)]
+    def extrapolated(self, now: Residual, then: Residual, weight: float) -> Residual:
+        """now + weight·(now − then) in fresh arrays, and without its value."""
+
+        def moved(new: Signal, old: Signal) -> Signal:
+            return None if new is None else self.space.add_difference(new, weight, new, old)
+
+        error = moved(now.error, then.error)
+        weighted = error if now.weighted is now.error else moved(now.weighted, then.weighted)
+        return Residual(error, weighted, math.nan, *map(moved, now[3:], then[3:]))
+
+    def to_sweep(self, start: Residual) -> Signal:
+        """`start.weighted`, for a sweep to overwrite."""
+        return start.error if self.highpass is None else self.space.copy(start.weighted)
+
+    def after_sweep(self, start: Residual, swept: Signal) -> Residual:
+        if self.highpass is None:
+            return self.weigh(swept)
+        return self.weigh(self.space.add_difference(start.error, 1, swept, start.weighted))
+
+    def settled(self, residual: Residual, effort: int = EXACT) -> Residual:
+        """With ρ moved towards its best value."""
+        return residual
+
+    def dual_terms(self, residual: Residual, other: Residual) -> tuple[float, float]:
+        """(a, b) of the dual objective s·(a + ⟨Dz, w⟩) − s²·b at s times a settled residual w.
+
+        w is that of `other`, which may belong to any codes, and z are the codes of `residual`.
+        """
+        return self.space.dot(other.weighted, residual.error), other.value
+
+    def curvature(self, one: Residual, other: Residual) -> float:
+        """‖R(x − x′)‖² for the syntheses of two residuals."""
+        return self.space.dot_of_differences(one.error, other.error, one.weighted, other.weighted)
+
+    def lowpass_parts(self, residual: Residual) -> list[Array]:
+        """Each signal's ρ: equation (2), or zero for conventional CDL."""
+        lowpass = residual.lowpass
+        if lowpass is None:
+            lowpass = self._lowpass(residual.error) if self._lowpass else self.space.zeros()
+        parts = zip(self.space.unpack(lowpass), self._means, strict=True)
+        return [np.add(part, mean, dtype=float) for part, mean in parts]
+
+
+def _mean(signal: Array, where: Array | bool, ndim: int) -> Array:
+    """Of each channel. One that is never observed has none."""
+    where = (
+        where | ~np.any(where, tuple(range(-ndim, 0)), keepdims=True) if np.ndim(where) else True
+    )
+    return np.mean(signal, tuple(range(-ndim, 0)), keepdims=True, where=where)

@@ -6,8 +6,8 @@ from copy import copy
 import numpy as np
 
 from cdlace.arrays import Array
-from cdlace.backends.protocol import Bank, Moments, Signal
-from cdlace.solvers.fit import DataFit, Residual
+from cdlace.backends.protocol import Bank, Moments, NonZeros
+from cdlace.solvers.fit import EXACT, DataFit, Residual
 
 
 class Model:
@@ -29,31 +29,34 @@ class Model:
         model._clear_codes()
         return model
 
+    def start_from(self, codes: NonZeros) -> None:
+        """Take these codes. Their penalty is unknown until a pass has measured it."""
+        self.codes = self.space.codes(codes)
+        self.refresh()
+
     @property
     def objective(self) -> float:
         return self.residual.value + self.penalty
 
-    def misfit(self, bank: Bank) -> Residual:
+    def misfit(self, bank: Bank, effort: int = EXACT) -> Residual:
         """The residual with other filters."""
-        return self.fit.residual(self.space.synthesize(bank, self.codes))
+        return self.fit.residual(self.space.synthesize(bank, self.codes), self.residual, effort)
 
-    def refresh(self) -> None:
+    def refresh(self, effort: int = EXACT) -> None:
         """Work the residual out from the codes and filters alone."""
-        self.residual, self._earlier = self.misfit(self.bank), None
+        self.residual, self._earlier = self.misfit(self.bank, effort), None
 
-    def extrapolated(self, weights: Array | float) -> tuple[Signal, Signal]:
-        """Fresh copies of the residual's `error` and `weighted` at z + w(z − z⁻), w by filter."""
+    def extrapolated(self, weights: Array | float, effort: int = EXACT) -> Residual:
+        """A fresh residual at z + w(z − z⁻), with w by filter. Its value may be missing."""
         lowest, highest, now = float(np.min(weights)), float(np.max(weights)), self.residual
         if highest == 0:
             then = now
         elif lowest == highest and self._earlier and self._earlier[0] is self.bank:
             then = self._earlier[1]  # synthesis and R are linear, so two residuals give this one
         else:
-            return self.fit.residual(self.space.synthesize(self.bank, self.codes, weights))[:2]
-        error = self.space.add_difference(now.error, highest, now.error, then.error)
-        if self.fit.highpass is None:
-            return error, error
-        return error, self.space.add_difference(now.weighted, highest, now.weighted, then.weighted)
+            synthesis = self.space.synthesize(self.bank, self.codes, weights)
+            return self.fit.residual(synthesis, now, effort)
+        return self.fit.extrapolated(now, then, highest)
 
     def accept_codes(self, penalty: float, residual: Residual | None = None) -> None:
         """Move to the codes that a step has proposed."""
@@ -64,15 +67,17 @@ class Model:
     def reconstruction(self) -> Sequence[Array]:
         """P_B Σ d_k ⊛ z_k + ρ for each image."""
         synthesis = self.space.unpack(self.space.synthesize(self.bank, self.codes))
-        return list(map(np.add, synthesis, self.fit.lowpass_parts(self.residual.error)))
+        return list(map(np.add, synthesis, self.fit.lowpass_parts(self.residual)))
 
-    def largest_correlation(self) -> float:
-        """Of a filter with the residual. At zero codes, no larger α leaves any."""
-        space, tiny = self.space, 1e-12  # a threshold under which no position is screened out
-        thresholds = space.thresholds(self.bank, tiny)
-        return (
-            tiny * space.admit(self.bank, space.codes(), thresholds, self.residual.weighted).ratio
-        )
+    def largest_correlation(
+        self, weights: Array | float = 1.0, positive: bool = False, group: int = 1
+    ) -> float:
+        """Of a filter with the residual, over its weight. At zero codes, no larger α leaves any."""
+        space, residual = self.space, self.residual.weighted
+        # No correlation exceeds the residual's norm, and under this threshold none is passed over.
+        tiny = 1e-12 * space.dot(residual, residual) ** 0.5 or 1.0
+        thresholds = space.thresholds(self.bank, weights, tiny, positive, group)
+        return tiny * space.admit(self.bank, space.codes(), thresholds, residual).ratio
 
     def moments(self) -> Moments:
         return self.codes.moments(len(self.bank.filters))

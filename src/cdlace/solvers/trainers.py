@@ -1,55 +1,35 @@
 """The two solvers of the learning problem (3), an iteration at a time."""
 
+from copy import copy
+
 import numpy as np
 
 from cdlace.arrays import Array
-from cdlace.backends.protocol import Signal
 from cdlace.optim.fbpgm import FBPGM
 from cdlace.optim.monotone import MonotoneDescent
+from cdlace.problem.constraints import Constraints
+from cdlace.problem.geometry import by_filter
+from cdlace.solvers import repairs
 from cdlace.solvers.code_block import CodeBlock
 from cdlace.solvers.filter_block import FilterBlock
-from cdlace.solvers.fit import DataFit
-from cdlace.solvers.model import Model
+from cdlace.solvers.fit import EXACT
+from cdlace.solvers.starts import patch_filters
 from cdlace.solvers.working_set import WorkingSet
 
 _STEPS_PER_PASS = 4
 _RESAMPLING = 4  # iterations between looks for unused filters
 _PATIENCE = 10  # iterations over which the fast solver measures its progress
-
-
-def _unit_norm(filters: Array) -> Array:
-    return filters / np.linalg.norm(filters, axis=(1, 2), keepdims=True)
-
-
-def noise_filters(count: int, size: int, random: np.random.Generator) -> Array:
-    """The authors' start: normalised Gaussian noise."""
-    return _unit_norm(random.standard_normal((count, size, size)))
-
-
-def patch_filters(
-    fit: DataFit, count: int, random: np.random.Generator, signal: Signal | None = None
-) -> Array:
-    """Patches of `signal` or the high-passed images, drawn in proportion to their energy.
-
-    Each matches some of the data from the first pass, so none starts out unused.
-    """
-    filters = noise_filters(count, fit.space.geometry.filter_size, random)
-    signal = fit.weigh(fit.target).weighted if signal is None else signal
-    patches = fit.space.patches(signal, random.random(count))
-    # A little noise separates patches that were drawn twice.
-    return _unit_norm(
-        patches + (0.05 * np.linalg.norm(patches, axis=(1, 2)) + 1e-30)[:, None, None] * filters
-    )
+_SLOW = 1e-3  # of the objective: under this gain per iteration, the filters may be stuck
+_TRIAL_ITERATIONS, _TRIAL_GAIN, _MOST_FAILURES = 15, 2e-3, 3
 
 
 class Trainer:
     """The blocks that both solvers update, and the part of a checkpoint that they share."""
 
-    def __init__(self, model: Model, alpha: float) -> None:
-        self.model = model
-        self.filters = FilterBlock(model)
-        self.codes = CodeBlock(model, alpha)
-        self.history = [model.objective]
+    def __init__(self, codes: CodeBlock, constraints: Constraints) -> None:
+        self.model, self.codes = codes.model, codes
+        self.filters = FilterBlock(self.model, constraints)
+        self.history = [self.model.objective]
         self.stop_reason: str | None = None
 
     def iterate(self) -> None:
@@ -61,8 +41,9 @@ class Trainer:
 
     def state(self) -> dict[str, object]:
         """All that later iterations depend on, so that resuming is exact."""
-        model = self.model
-        return {
+        model, residual = self.model, self.model.residual
+        parts = {"lowpass": residual.lowpass, "rough": residual.rough}
+        return ({} if model.fit.is_exact else parts) | {
             "filters": model.bank.filters,
             "previous_filters": self.filters.previous,
             **model.codes.state(),
@@ -76,7 +57,9 @@ class Trainer:
         model.bank = model.space.bank(state["filters"])
         model.codes.restore(state)
         model.penalty, self.filters.previous = float(state["penalty"]), state["previous_filters"]
-        model.refresh()
+        if "lowpass" in state:
+            model.residual = model.residual._replace(lowpass=state["lowpass"], rough=state["rough"])
+        model.refresh(0 if "lowpass" in state else EXACT)
         self.history, self.stop_reason = (
             state["history"].tolist(),
             str(state["stop_reason"]) or None,
@@ -87,12 +70,12 @@ class PaperTrainer(Trainer):
     """Algorithm 1 on the filters and then the codes, with the stopping rule (26)."""
 
     def __init__(
-        self, model: Model, alpha: float, tol: float, momentum: bool, restart: bool
+        self, codes: CodeBlock, constraints: Constraints, tol: float, momentum: bool, restart: bool
     ) -> None:
-        super().__init__(model, alpha)
+        super().__init__(codes, constraints)
         blocks = (self.filters, self.codes)
         self.solver = FBPGM(
-            blocks, model.objective, tol, momentum, restart, stop_on_increase=tol > 0
+            blocks, self.model.objective, tol, momentum, restart, stop_on_increase=tol > 0
         )
 
     def _update(self) -> str | None:
@@ -116,40 +99,76 @@ class PaperTrainer(Trainer):
 class FastTrainer(Trainer):
     """One dense pass, then a few cheap steps in the working set's codes and in the filters.
 
-    No step raises the objective. It stops once iterations gain less than `tol` of it each.
+    No iteration raises the objective. It stops once iterations gain less than `tol` of it each.
+    With `explores`, it also replaces unused filters and tries `repairs` when progress slows.
     """
 
-    def __init__(self, model: Model, alpha: float, tol: float) -> None:
-        super().__init__(model, alpha)
-        self.tol = tol
-        self.working_set = WorkingSet(self.codes)
+    def __init__(
+        self, codes: CodeBlock, constraints: Constraints, tol: float, explores: bool = True
+    ) -> None:
+        super().__init__(codes, constraints)
+        self.tol, self.explores = tol, explores
+        self.working_set = WorkingSet(codes)
         self.solver = MonotoneDescent((self.working_set, self.filters))
+        self.failures = self.tried_at = 0  # of trials in a row, and the iteration of the last
+
+    def _random(self) -> np.random.Generator:
+        return np.random.default_rng([len(self.history), self.failures])
 
     def _resample_unused(self) -> None:
         """Filters without codes become patches of the residual, which changes no objective."""
-        model = self.model
+        model, constraints = self.model, self.filters.constraints
         if (unused := model.moments().usage == 0).any():
-            random, filters = np.random.default_rng(len(self.history)), model.bank.filters.copy()
-            filters[unused] = patch_filters(
-                model.fit, unused.sum(), random, model.residual.weighted
+            old, previous = model.bank.filters, self.filters.previous
+            new = old.copy()
+            new[unused] = patch_filters(
+                model.space, model.residual.weighted, constraints.sizes[unused], self._random()
             )
-            self.filters.previous = np.where(unused[:, None, None], filters, self.filters.previous)
-            model.bank = model.space.bank(filters)
+            new, unused = constraints.normalised(new), by_filter(unused, old)
+            model.bank = model.space.bank(np.where(unused, new, old))
+            self.filters.previous = np.where(unused, new, previous)
+
+    def _try_repair(self) -> None:
+        """Train repaired filters from zero codes, and take them over if they do better."""
+        constraints, self.tried_at = self.filters.constraints, len(self.history)
+        filters = repairs.repaired(self.model, constraints, self.failures, self._random())
+        if filters is None:
+            self.failures = _MOST_FAILURES
+            return
+        block = copy(self.codes)
+        block.model = self.model.restarted()
+        block.model.bank = self.model.space.bank(filters)
+        trial = FastTrainer(block, constraints, 0.0, explores=False)
+        for _ in range(_TRIAL_ITERATIONS):
+            trial.iterate()
+        gain = self.model.objective - block.model.objective
+        self.failures = 0 if gain > _TRIAL_GAIN * self.model.objective else self.failures + 1
+        if gain > 0:
+            vars(self.model).update(vars(block.model))
+            self.filters.previous, self.solver.theta = self.model.bank.filters, 1.0
+
+    def _gain(self) -> float:
+        """The objective's recent fall per iteration, as a share of it."""
+        if len(self.history) < _PATIENCE:
+            return np.inf
+        return (self.history[-_PATIENCE] - self.model.objective) / _PATIENCE / self.model.objective
 
     def _update(self) -> str | None:
-        if len(self.history) % _RESAMPLING == 0:
+        if self.explores and len(self.history) % _RESAMPLING == 0:
             self._resample_unused()
         self.working_set.grow()
         for _ in range(_STEPS_PER_PASS):
             self.solver.iterate()
-        if len(self.history) < _PATIENCE:
-            return None
-        gain = (self.history[-_PATIENCE] - self.model.objective) / _PATIENCE
-        return "tolerance" if self.tol and gain <= self.tol * self.model.objective else None
+        may_try = self.explores and self.failures < _MOST_FAILURES
+        if may_try and self._gain() <= _SLOW and len(self.history) >= self.tried_at + 2:
+            self._try_repair()
+        return "tolerance" if self.tol and self._gain() <= self.tol and not may_try else None
 
     def state(self) -> dict[str, object]:
-        return super().state() | {"momentum": [self.solver.theta, self.filters.stiffness]}
+        momentum = [self.solver.theta, self.filters.stiffness]
+        return super().state() | {"momentum": momentum, "trials": [self.failures, self.tried_at]}
 
     def restore(self, state: dict[str, Array]) -> None:
         super().restore(state)
         self.solver.theta, self.filters.stiffness = state["momentum"].tolist()
+        self.failures, self.tried_at = state["trials"].tolist()

@@ -1,8 +1,14 @@
 """The fast solver's code update: coordinate descent on a working set that dense passes grow."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from cdlace.backends.protocol import Certificate
 from cdlace.solvers.code_block import CodeBlock
+from cdlace.solvers.fit import EXACT, Residual
+
+_ROUNDING = 1e-7  # of the objective: so small a rise is float32's doing, and no cause to restart
+_EFFORT = 3  # steps in ρ at each pass
+_REPAIRS, _REPAIR_ROUNDS = 2, 3
 
 
 @dataclass(frozen=True)
@@ -10,7 +16,7 @@ class Optimality:
     """How far the codes are from the minimum."""
 
     objective: float
-    gap: float  # the duality gap, which bounds objective − minimum
+    gap: float  # the duality gap, which bounds objective − minimum once ρ is settled
     violation: float  # the largest distance of a correlation from the penalty's subdifferential
 
 
@@ -18,33 +24,60 @@ class WorkingSet:
     """Descends on `block`'s problem in the listed codes only.
 
     A sweep minimises, one code at a time, the majorizer of the data term that RᵀR ⪯ I gives. A
-    solution has at most one non-zero per pixel, so admitting one code per position and pass is
-    enough, and keeps memory independent of the number of filters.
+    solution has at most one non-zero per value of the signal, so admitting one code per position
+    and pass is enough, and keeps memory independent of the number of filters.
     """
 
     def __init__(self, block: CodeBlock) -> None:
-        self.model, self.thresholds = block.model, block.thresholds
+        self.model, self.block = block.model, block
 
-    def grow(self) -> Optimality:
+    def _admit(self, residual: Residual) -> Certificate:
+        model = self.model
+        return model.space.admit(model.bank, model.codes, self.block.thresholds, residual.weighted)
+
+    def _gap(self, dual: Residual, found: Certificate, ratio: float) -> float:
+        """Divided by `ratio`, the residual `dual` is feasible for the dual problem."""
+        linear, quadratic = self.model.fit.dual_terms(self.model.residual, dual)
+        scale = 1 / max(ratio, 1.0)
+        return max(
+            self.model.objective - scale * (linear + found.inner) + scale**2 * quadratic, 0.0
+        )
+
+    def grow(self, exactly: bool = False) -> Optimality:
         """Admit each position's worst violator, drop the codes at rest, and measure optimality."""
         model = self.model
-        model.refresh()  # sheds the rounding that sweeps have gathered
-        found = model.space.admit(model.bank, model.codes, self.thresholds, model.residual.weighted)
+        model.refresh(EXACT if exactly else _EFFORT)  # sheds the rounding that sweeps have gathered
+        found = self._admit(model.residual)
         model.penalty = found.penalty
-        # Scaled by `scale`, the residual is feasible for the dual problem.
-        scale = 1 / max(found.ratio, 1.0)
-        gap = (1 - scale) ** 2 * model.residual.value + found.penalty - scale * found.inner
-        return Optimality(model.objective, max(gap, 0.0), found.violation)
+        gap = self._gap(model.residual, found, found.ratio)
+        return Optimality(model.objective, gap, found.violation)
+
+    def tightened(self, state: Optimality, wanted: float) -> Optimality:
+        """`state` with the gap of a better dual point, which is sought while `wanted` is in reach.
+
+        Scaling the whole residual for its one worst correlation makes the gap as large as the worst
+        violation. Clipping each violator where it lies makes it about as large as the mean one.
+        """
+        model, fit, dual, gap = self.model, self.model.fit, self.model.residual, state.gap
+        for _ in range(_REPAIR_ROUNDS):
+            for _ in range(_REPAIRS):
+                start = fit.extrapolated(dual, dual, 0.0)
+                swept = fit.to_sweep(start)
+                model.space.repair(model.bank, model.codes, self.block.thresholds, swept)
+                dual = fit.after_sweep(start, swept)
+            found = self._admit(dual := fit.settled(dual))
+            gap = min(gap, self._gap(dual, found, found.ratio))
+            if gap <= wanted or self._gap(dual, found, 1.0) > wanted:
+                break
+        return replace(state, gap=gap)
 
     def advance(self, weight: float) -> bool:
-        model, space = self.model, self.model.space
-        error, weighted = model.extrapolated(weight)
-        swept = weighted if weighted is error else space.copy(weighted)
-        penalty = space.descend(model.bank, model.codes, self.thresholds, swept, weight)
-        residual = model.fit.weigh(
-            error if swept is error else space.add_difference(error, 1, swept, weighted)
-        )
-        if weight and residual.value + penalty > model.objective:
+        model = self.model
+        start = model.extrapolated(weight, effort=0)
+        swept = model.fit.to_sweep(start)
+        penalty = model.space.descend(model.bank, model.codes, self.block.thresholds, swept, weight)
+        residual = model.fit.after_sweep(start, swept)
+        if weight and residual.value + penalty > (1 + _ROUNDING) * model.objective:
             return False
         model.accept_codes(penalty, residual)
         return True

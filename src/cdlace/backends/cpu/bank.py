@@ -1,12 +1,12 @@
 """The convolutional dictionary D as an operator between sparse codes and a canvas."""
 
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from scipy import fft
 
 from cdlace.arrays import Array
-from cdlace.backends.cpu.canvas import Canvas
+from cdlace.backends.cpu.canvas import Canvas, Sheet
 from cdlace.backends.cpu.factors import factorise
 from cdlace.backends.cpu.kernels import atoms, product, separable
 from cdlace.backends.cpu.kernels.runs import Runs
@@ -17,42 +17,46 @@ from cdlace.backends.cpu.runtime.simd import (
     groups_of_lanes,
     whole_vectors,
 )
-from cdlace.threads import parallel_map
+from cdlace.problem.geometry import Shape
+from cdlace.threads import parallel_map, thread_count
 
 # Multiplications per position and filter above which an FFT is the cheaper way to correlate.
 _FFT_BREAK_EVEN = 400
 
 
 class FilterBank:
-    """Filters of shape (K, p, p) on a canvas, in the layouts that the kernels read."""
+    """Filters of shape (K, *geometry.filter_shape) on a canvas, in the layouts of the kernels."""
 
     def __init__(self, filters: Array, canvas: Canvas) -> None:
         self.filters = np.array(filters, np.float32, order="C")
-        self.canvas = canvas
-        self.count, self.size, _ = filters.shape
+        self.canvas, self.count, length = canvas, len(filters), canvas.strips.length
         self.width = whole_vectors(self.count)
-        self.atoms = aligned_empty(self.count, self.size, whole_vectors(self.size))
+        by_channel = self.filters.reshape(self.count, canvas.channels, -1)
+        self._rows = np.ascontiguousarray(by_channel.swapaxes(1, 2)).reshape(self.count, -1, length)
+        self.atoms = aligned_empty(*self._rows.shape[:2], whole_vectors(length))
         self.extents = np.empty((self.count, 2), np.int64)
-        packed = aligned_empty(self.count, -(-(self.size**2) // atoms.PACK) * atoms.PACK)
+        packed = aligned_empty(self.count, -(-self._rows[0].size // atoms.PACK) * atoms.PACK)
         self.layouts = (self.atoms, self.extents, packed)
-        atoms.lay_out(groups_of_lanes(self.count), self.filters, self.layouts)
+        atoms.lay_out(groups_of_lanes(self.count), self._rows, self.layouts)
 
     @cached_property
     def table(self) -> Array:
         """The filters as (taps, filters padded to whole vectors)."""
-        table = aligned_zeros(self.size**2, self.width)
-        table[:, : self.count] = self.filters.reshape(self.count, -1).T
+        table = aligned_zeros(self._rows[0].size, self.width)
+        table[:, : self.count] = self._rows.reshape(self.count, -1).T
         return table
 
     @cached_property
     def factors(self) -> separable.Factors | None:
         """The filters as columns times rows, if all are such and are large enough to gain."""
-        return factorise(self.filters) if self.size > LANES else None
+        is_large = self.canvas.is_plane and self.filters.ndim == 3 and len(self.filters[0]) > LANES
+        return factorise(self.filters) if is_large else None
 
     def synthesize(self, codes: Runs, extrapolation: Array | float = 0.0) -> Array:
         """Σ_k d_k ⊛ (z_k + w_k(z_k − z_k⁻)) on the whole canvas, margins included."""
-        image, weights = self.canvas.zeros(), np.full(self.count, extrapolation, np.float32)
-        atoms.scatter(self.canvas.strips, image, self.canvas.pitch, codes, weights, self.layouts)
+        canvas, weights = self.canvas, np.full(self.count, extrapolation, np.float32)
+        image = canvas.zeros()
+        atoms.scatter(canvas.strip_count, image, canvas.strips, codes, weights, self.layouts)
         return image
 
     def correlate(self, image: Array) -> Array:
@@ -61,9 +65,8 @@ class FilterBank:
         out = aligned_zeros(canvas.positions, self.width)
         if (given := self.correlate_by_shortcut(image)) is not None:
             out[:, : self.count] = given[:, : canvas.positions].T
-            return out
-        window = (self.size, canvas.pitch, self.size, 1)
-        product.correlate(canvas.strips, canvas.strip_edges, image, window, self.table, out)
+        else:
+            product.correlate(canvas.strip_count, canvas.strips, image, self.table, out)
         return out
 
     def correlate_by_shortcut(self, image: Array) -> Array | None:
@@ -71,37 +74,42 @@ class FilterBank:
         if self.factors:
             out = aligned_empty(self.count, whole_vectors(self.canvas.positions))
             chunks = -(-out.shape[1] // separable.CHUNK)
-            separable.correlate(chunks, image, self.canvas.pitch, self.factors, out)
+            separable.correlate(chunks, image, self.canvas.pitch(), self.factors, out)
             return out
-        prefers_fft = self.size**2 * self.width > _FFT_BREAK_EVEN * self.count
+        channels = self.canvas.channels
+        transforms = self.count + (channels - 1) * (1 + self.count / 4)
+        prefers_fft = self.filters[0].size * self.width > _FFT_BREAK_EVEN * transforms
         return self.correlate_by_fft(image) if prefers_fft else None
 
     @cached_property
-    def _spectra(self) -> tuple[tuple[int, int], Array]:
-        rows, pitch = self.canvas.rows, self.canvas.pitch
-        shape = (fft.next_fast_len(rows, real=True), fft.next_fast_len(pitch, real=True))
-        return shape, fft.fft(fft.rfft(self.filters, shape[1]), shape[0], axis=1).conj()
+    def _spectra(self) -> list[tuple[Shape, Array]]:
+        """For each sheet, the transform's shape and the adjoints as (K, channels, frequencies)."""
+        by_channel = self.filters.reshape(self.count, -1, *self.canvas.geometry.support)
+        grids = (sheet.grid for sheet in self.canvas.sheets)
+        shapes = [tuple(fft.next_fast_len(side, real=True) for side in grid) for grid in grids]
+        return [(s, fft.rfftn(by_channel, s, workers=thread_count()).conj()) for s in shapes]
 
     def correlate_by_fft(self, image: Array) -> Array:
         """Dᵀ image as (filters, positions). The zero margins absorb the circular wrap."""
-        shape, spectra = self._spectra
-        rows, pitch = self.canvas.rows, self.canvas.pitch
-        spectrum = fft.rfft2(self.canvas.grid(image), shape)
-        out = np.empty((self.count, rows, pitch), np.float32)
+        out = np.zeros((self.count, self.canvas.positions), np.float32)
 
-        def fill(k: int) -> None:
-            out[k] = fft.irfft2(spectra[k] * spectrum, shape, overwrite_x=True)[:rows, :pitch]
+        def fill(sheet: Sheet, shape: Shape, adjoints: Array, spectrum: Array, k: int) -> None:
+            found = fft.irfftn((adjoints[k] * spectrum).sum(0), shape, overwrite_x=True)
+            out[k, sheet.positions].reshape(sheet.grid)[...] = found[*map(slice, sheet.grid)]
 
-        parallel_map(fill, range(self.count))
-        return out.reshape(self.count, -1)
+        for sheet, (shape, adjoints) in zip(self.canvas.sheets, self._spectra, strict=True):
+            spectrum = fft.rfftn(self.canvas.sheet(image, sheet), shape, workers=thread_count())
+            parallel_map(partial(fill, sheet, shape, adjoints, spectrum), range(self.count))
+        return out
 
     def correlate_codes(self, image: Array, codes: Runs) -> Array:
-        """The adjoint of filters ↦ Σ_k d_k ⊛ z_k, applied to `image`: shape (K, p, p)."""
+        """The adjoint of filters ↦ Σ_k d_k ⊛ z_k, applied to `image`, in the filters' shape."""
         # Pieces of about equal length bound the float32 rounding and ignore the thread count.
-        running = np.cumsum(codes.lengths())
+        running, strips = np.cumsum(codes.lengths()), self.canvas.strips
         pieces = min(len(running), 32, 4 + 2 * int(running[-1] >> 16))
         bounds = np.searchsorted(running, np.arange(pieces + 1) * (running[-1] / pieces), "right")
         bounds[-1] = len(running)
         sums = aligned_empty(pieces, *self.atoms.shape)
-        atoms.gather(pieces, image, self.canvas.pitch, codes, bounds, sums)
-        return np.ascontiguousarray(sums.sum(0)[..., : self.size])
+        atoms.gather(pieces, image, strips, codes, bounds, sums)
+        taps = sums.sum(0)[..., : strips.length].reshape(self.count, -1, strips.channels)
+        return np.ascontiguousarray(taps.swapaxes(1, 2)).reshape(self.filters.shape)

@@ -1,10 +1,9 @@
-"""The low-pass part ρ of equation (2), for all the images on a canvas."""
+"""The low-pass part ρ of equation (2), for all the signals on a canvas."""
 
 from collections import defaultdict
 from functools import lru_cache
 
 import numpy as np
-from scipy.sparse.linalg import LinearOperator, cg
 
 from cdlace.arrays import Array
 from cdlace.backends.cpu.canvas import Canvas
@@ -17,33 +16,31 @@ _PRODUCT_BREAK_EVEN = 900  # rows + columns, above which fast transforms beat ma
 
 
 class LowPass:
-    """ρ = (diag(mask) + βCᵀC)⁻¹ e for each image. Without `mask`, every pixel is observed."""
+    """ρ = (I + βCᵀC)⁻¹ e for each signal and channel."""
 
-    def __init__(self, highpass: HighPass, canvas: Canvas, mask: Array | None) -> None:
-        self.highpass, self.canvas, self.mask = highpass, canvas, mask
+    def __init__(self, highpass: HighPass, canvas: Canvas) -> None:
+        self.highpass, self.canvas, geometry = highpass, canvas, canvas.geometry
         self._small: dict[tuple[int, ...], list[int]] = defaultdict(list)
         self._others: list[int] = []
-        for index, shape in enumerate(canvas.shapes):
-            is_small = mask is None and sum(shape) <= _PRODUCT_BREAK_EVEN
+        for index, shape in enumerate(geometry.shapes):
+            is_small = (
+                len(shape) == 2 and canvas.channels == 1 and sum(shape) <= _PRODUCT_BREAK_EVEN
+            )
             (self._small[shape] if is_small else self._others).append(index)
         self._plans = [_plan(highpass, shape) for shape in self._small]
-        self._guesses: dict[int, Array] = {}
 
     def __call__(self, error: Array) -> Array:
-        canvas, lowpass = self.canvas, self.canvas.zeros()
+        canvas, lowpass, support = self.canvas, self.canvas.zeros(), self.canvas.geometry.support
         for plan, group in zip(self._plans, self._small.values(), strict=True):
-            origins = (canvas.tops[group] + canvas.margin) * canvas.pitch + canvas.margin
+            pitch = canvas.pitch(group[0])
+            origins = canvas.starts[group] + (support[0] - 1) * pitch + support[1] - 1
             quadrants = aligned_empty(4 * len(group), *plan.gain.shape[1:])
-            filter_quadrants(len(quadrants), error, canvas.pitch, origins, plan, quadrants)
-            join_quadrants(len(group), quadrants, canvas.pitch, origins, plan, lowpass)
+            filter_quadrants(len(quadrants), error, pitch, origins, plan, quadrants)
+            join_quadrants(len(group), quadrants, pitch, origins, plan, lowpass)
 
         def transform(index: int) -> None:
             image, part = canvas.image(error, index), canvas.image(lowpass, index)
-            if self.mask is None:
-                part[...] = self.highpass.lowpass(image)
-                return
-            mask, guess = canvas.image(self.mask, index), self._guesses.get(index)
-            part[...] = self._guesses[index] = _masked_lowpass(self.highpass, image, mask, guess)
+            part[...] = self.highpass.lowpass(image, len(support))
 
         parallel_map(transform, self._others)
         return lowpass
@@ -72,23 +69,3 @@ def _half_bases(side: int, boundary: Boundary) -> tuple[Array, Array]:
     forward = waves.copy()
     forward[..., side // 2 :] /= 2  # folding counts the middle pixel twice
     return frequency, np.stack([forward, waves.swapaxes(1, 2)], 1).astype(np.float32, order="C")
-
-
-def _masked_lowpass(highpass: HighPass, error: Array, mask: Array, guess: Array | None) -> Array:
-    """Solve (diag(mask) + βCᵀC)ρ = error, which a mask stops the cosine basis diagonalising.
-
-    With P = mean(mask)·I + βCᵀC and ρ = P^(−½)v, the system in v is the identity plus a term that
-    is small at all but the lowest frequencies, so conjugate gradients need few steps.
-    """
-    shape, mean = error.shape, float(mask.mean())
-    roughness = highpass.roughness(shape)
-    gain, uneven = (mean + roughness) ** -0.5, mask - np.float64(mean)
-
-    def apply(vector: Array) -> Array:
-        lowpass = highpass.filter(vector.reshape(shape), gain)
-        return vector + highpass.filter(uneven * lowpass, gain).ravel()
-
-    system = LinearOperator((error.size, error.size), apply, dtype=float)
-    start = None if guess is None else highpass.filter(guess, 1 / gain).ravel()
-    solution, _ = cg(system, highpass.filter(error.astype(float), gain).ravel(), start, rtol=1e-7)
-    return highpass.filter(solution.reshape(shape), gain)

@@ -10,6 +10,7 @@ from cdlace.backends.cpu.canvas import Canvas
 from cdlace.backends.cpu.kernels.unrolled import HALF, Layer, Sites, step, step_gradient
 from cdlace.backends.cpu.kernels.vectors import masked_difference
 from cdlace.backends.cpu.runtime.simd import aligned_empty, aligned_zeros
+from cdlace.problem.geometry import Geometry
 
 _MATRICES = ("analysis", "synthesis", "pooling", "gate")
 _VECTORS = ("threshold", "own", "bias", "carry")
@@ -26,9 +27,10 @@ class _Layout:
 
     def __init__(self, shape: tuple[int, ...], size: int, filters: int, envelopes: int) -> None:
         batch, height, width, self.channels = shape
-        self.canvas = canvas = Canvas([(height, width)] * batch, size - 1)
-        corners = canvas.grid(np.arange(canvas.positions))[::2, ::2].ravel()
-        rows, columns = canvas.rows // batch // 2, canvas.pitch // 2
+        self.canvas = canvas = Canvas(Geometry(((height, width),) * batch, (size - 1,) * 2))
+        self._grids, self._margin = (batch, *canvas.geometry.code_shape(0)), size - 2
+        corners = np.arange(canvas.positions).reshape(self._grids)[:, ::2, ::2].ravel()
+        rows, columns = self._grids[1] // 2, self._grids[2] // 2
         self.envelope_shape = (batch, rows + 2, columns + 2, envelopes)
         image, row, column = np.indices((batch, rows, columns)).reshape(3, -1)
         spots = np.ravel_multi_index((image, row + 1, column + 1), self.envelope_shape[:3])
@@ -37,11 +39,11 @@ class _Layout:
         cell_shape = (batch, -(-height // 4) + 2, -(-width // 4) + 2)
         cell = (image, np.maximum(row - lag, 0) // 2, np.maximum(column - lag, 0) // 2)
         self.sites = Sites(
-            np.searchsorted(corners, canvas.strip_edges),
+            np.searchsorted(corners, np.append(canvas.strips.edges[:, 0], canvas.positions)),
             corners * self.channels,
             spots * envelopes,
             np.ravel_multi_index(cell, cell_shape) * filters,
-            (size, canvas.pitch * self.channels, size * self.channels, 1),
+            (size, canvas.pitch() * self.channels, size * self.channels, 1),
             around * envelopes,
         )
         self.mask = self.pack(np.ones(shape, np.float32))
@@ -50,8 +52,8 @@ class _Layout:
         return aligned_zeros(self.canvas.size * self.channels)
 
     def images(self, flat: Array) -> Array:
-        grid, margin = self.canvas.grid(flat.reshape(-1, self.channels)), self.canvas.margin
-        return grid.reshape(len(self.canvas.shapes), -1, *grid.shape[1:])[:, margin:, margin:]
+        grids = flat[: self.canvas.positions * self.channels].reshape(*self._grids, self.channels)
+        return grids[:, self._margin :, self._margin :]
 
     def pack(self, images: Array) -> Array:
         flat = self.zeros()
@@ -102,7 +104,7 @@ class Steps:
                 drives, envelopes = aligned_empty(*carried.shape), layout.pad_envelopes()
                 records.append((residual, earlier, drives, envelopes))
             arrays = (noise, residual, earlier, carried, drives, envelopes, synthesis)
-            step(layout.canvas.strips, sites, layer, *arrays)
+            step(layout.canvas.strip_count, sites, layer, *arrays)
         return layout.images(synthesis), envelopes[:, 1:-1, 1:-1]
 
     def __call__(self, target: Array, noise: Array, start: Array | None) -> tuple[Array, Array]:
@@ -127,7 +129,7 @@ class Steps:
         d_synthesis: Array,
         d_envelopes: Array,
     ) -> dict[str, Array]:
-        strips, steps = layout.canvas.strips, len(self.layers)
+        strips, steps = layout.canvas.strip_count, len(self.layers)
         edges = np.cumsum([self.taps, self.taps, self.envelopes, self.envelopes])
         d_tables = aligned_zeros(steps, strips, edges[-1] + len(_VECTORS), self.filters)
         d_neighbours = aligned_zeros(steps, strips, 3, 3, self.envelopes)

@@ -4,47 +4,53 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
-from scipy.ndimage import uniform_filter
 
 from cdlace.arrays import Array
 from cdlace.backends.cpu import majorizers
 from cdlace.backends.cpu.bank import FilterBank
 from cdlace.backends.cpu.canvas import Canvas
-from cdlace.backends.cpu.kernels import descent, passes, separable, vectors
+from cdlace.backends.cpu.kernels import descent, groups, passes, separable, vectors
 from cdlace.backends.cpu.kernels.ball import step_in_ball
 from cdlace.backends.cpu.kernels.entries import Proximal
 from cdlace.backends.cpu.lowpass import LowPass
 from cdlace.backends.cpu.runtime.simd import whole_vectors
-from cdlace.backends.cpu.store import CodeStore
+from cdlace.backends.cpu.runtime.unrolling import form_of
+from cdlace.backends.cpu.store import CodeStore, Penalty
 from cdlace.backends.protocol import Bank, Certificate, NonZeros, StepSums
-from cdlace.problem.geometry import Geometry
+from cdlace.problem.geometry import Geometry, Shape
 from cdlace.problem.highpass import HighPass
 from cdlace.threads import parallel_map
+
+_TRANSPOSED = 2**16  # thresholds in one task
+# A full step lets the first of several alike atoms take what the others must later win back.
+_RELAXATION = 0.6
 
 
 class CpuSpace:
     """`backends.protocol.Space` says what each method does."""
 
     def __init__(self, geometry: Geometry, masks: Sequence[Array] | None) -> None:
-        self.geometry, self.is_masked = geometry, masks is not None
-        self.canvas = Canvas(geometry.shapes, geometry.filter_size)
+        self.geometry, self.canvas = geometry, Canvas(geometry)
         self.mask = self.canvas.pack([1.0] * len(geometry.shapes) if masks is None else masks)
+        self._form = form_of(self.canvas.strips.offsets.shape[1], self.canvas.strips.length)
 
     @cached_property
     def _window(self) -> descent.Window:
-        hidden, covered, size = self.mask == 0, 1, self.canvas.filter_size
-        while covered < size:  # a dilation by the filters' square, which doubles in each round
-            step = min(covered, size - covered)
-            for shift in (step, step * self.canvas.pitch):
-                hidden = hidden[:-shift] | hidden[shift:]
-            covered += step
-        return descent.Window(self.canvas.pitch, self.mask, hidden)
+        canvas = self.canvas
+        hidden = np.logical_or.reduce((self.mask < 1).reshape(-1, canvas.channels), 1)
+        for sheet in canvas.sheets:
+            reach = sheet.strides @ self.geometry.support - sheet.strides.sum()
+            part = hidden[sheet.start : sheet.positions.stop + reach]
+            for stride, size in zip(sheet.strides, self.geometry.support, strict=True):
+                covered = 1
+                while covered < size:  # a dilation by the support, which doubles in each round
+                    step = min(covered, size - covered)
+                    part[: -step * stride] |= part[step * stride :]
+                    covered += step
+        return descent.Window(canvas.strips, self.mask, hidden)
 
     def pack(self, images: Iterable[Array | float]) -> Array:
-        signal = self.canvas.pack(images)
-        if self.is_masked:
-            signal *= self.mask
-        return signal
+        return self.canvas.pack(images)
 
     def unpack(self, signal: Array) -> list[Array]:
         return self.canvas.images(signal)
@@ -63,14 +69,7 @@ class CpuSpace:
         return vectors.masked_difference(left, right, self.mask)
 
     def lowpass(self, highpass: HighPass) -> Callable[[Array], Array]:
-        return LowPass(highpass, self.canvas, self.mask if self.is_masked else None)
-
-    def patches(self, signal: Array, quantiles: Array) -> Array:
-        size, pitch = self.canvas.filter_size, self.canvas.pitch
-        energy = uniform_filter(self.canvas.grid(signal) ** 2, 3).ravel()[size // 2 * (pitch + 1) :]
-        running = np.cumsum(energy.clip(0), dtype=float)
-        corners = np.searchsorted(running, quantiles * running[-1])
-        return signal[corners[:, None, None] + np.arange(size)[:, None] * pitch + np.arange(size)]
+        return LowPass(highpass, self.canvas)
 
     def bank(self, filters: Array) -> FilterBank:
         return FilterBank(filters, self.canvas)
@@ -78,19 +77,33 @@ class CpuSpace:
     def codes(self, start: NonZeros | None = None) -> CodeStore:
         return CodeStore(self.canvas, start)
 
-    def thresholds(self, bank: Bank, weights: Array | float, scale: float = 1.0) -> Array:
-        """A row per position, or one row for all. The lanes past the filters are never passed."""
-        count, is_shared = len(bank.filters), np.shape(weights)[-2:] in ((), (1, 1))
-        grid = (1, 1) if is_shared else (self.canvas.rows, self.canvas.pitch)
-        spread = np.broadcast_to(weights, (count, *grid))
+    def thresholds(
+        self,
+        bank: Bank,
+        weights: Array | float,
+        scale: float = 1.0,
+        positive: bool = False,
+        group: int = 1,
+    ) -> Penalty:
+        count, axes = len(bank.filters), len(self.geometry.support)
+        is_shared = set(np.shape(weights)[-axes:]) <= {1}
+        grid = (1,) * axes if is_shared else self._stacked_grid()
+        spread = np.moveaxis(np.broadcast_to(weights, (count, *grid)), 0, -1)
         table = np.empty((*grid, whole_vectors(count)), np.float32)
+        step = max(1, _TRANSPOSED * len(table) // table.size)
 
-        def transpose(row: int) -> None:
-            table[row, :, count:] = np.inf
-            np.multiply(spread[:, row].T, scale, out=table[row, :, :count], casting="unsafe")
+        def transpose(first: int) -> None:
+            part = table[first : first + step]
+            part[..., count:] = np.inf
+            np.multiply(spread[first : first + step], scale, part[..., :count], casting="unsafe")
 
-        parallel_map(transpose, range(len(table)))
-        return table.reshape(-1, table.shape[-1])
+        parallel_map(transpose, range(0, len(table), step))
+        mirror = np.float32(1 if positive else -1)
+        return Penalty(table.reshape(-1, table.shape[-1]), mirror, group if group > 1 else None)
+
+    def _stacked_grid(self) -> Shape:
+        (sheet,) = self.canvas.sheets
+        return sheet.grid
 
     def synthesize(
         self, bank: FilterBank, codes: CodeStore, extrapolation: Array | float = 0.0
@@ -98,7 +111,7 @@ class CpuSpace:
         return bank.synthesize(codes.runs, extrapolation)
 
     def correlate(self, bank: FilterBank, signal: Array) -> Array:
-        return np.moveaxis(self.canvas.grid(bank.correlate(signal))[..., : bank.count], 2, 0)
+        return bank.correlate(signal)[:, : bank.count].T.reshape(-1, *self._stacked_grid())
 
     def filter_gradient(self, bank: FilterBank, codes: CodeStore, signal: Array) -> Array:
         return bank.correlate_codes(signal, codes.runs)
@@ -107,13 +120,13 @@ class CpuSpace:
         return majorizers.code_majorizer(bank)
 
     def filter_majorizer(self, bank: FilterBank, codes: CodeStore) -> Array:
-        return majorizers.filter_majorizer(bank, codes.runs)
+        return majorizers.filter_majorizer(bank, codes)
 
     def prox_step(
         self,
         bank: FilterBank,
         codes: CodeStore,
-        thresholds: Array,
+        thresholds: Penalty,
         residual: Array,
         majorizer: Array,
         extrapolation: Array,
@@ -125,19 +138,46 @@ class CpuSpace:
         return StepSums(*norms), penalty
 
     def admit(
-        self, bank: FilterBank, codes: CodeStore, thresholds: Array, residual: Array
+        self, bank: FilterBank, codes: CodeStore, thresholds: Penalty, residual: Array
     ) -> Certificate:
-        sums = codes.rewrite(passes.admission, bank, thresholds, residual)
+        sums = codes.rewrite(passes.admission, bank, thresholds, residual, thresholds.group)
         return Certificate(*sums[:, :2].sum(0).tolist(), *sums[:, 2:4].max(0).tolist())
 
     def descend(
-        self, bank: FilterBank, codes: CodeStore, thresholds: Array, residual: Array, weight: float
+        self,
+        bank: FilterBank,
+        codes: CodeStore,
+        thresholds: Penalty,
+        residual: Array,
+        weight: float,
     ) -> float:
-        factors, details = bank.factors, codes.details(bank, thresholds, self._window)
-        sweep, layout = (separable.sweep, factors) if factors else (descent.sweep, bank.layouts)
-        problem = (residual, self._window, codes.runs, details, weight)
-        # There and back, since momentum is stable only on a symmetric sweep.
-        return sum(sweep(self.canvas.strips, *problem, back, layout) for back in (False, True))
+        return self._sweeps(bank, codes, thresholds, residual, weight, False)
+
+    def repair(
+        self, bank: FilterBank, codes: CodeStore, thresholds: Penalty, residual: Array
+    ) -> None:
+        self._sweeps(bank, codes, thresholds, residual, 0.0, True)
+
+    def _sweeps(
+        self,
+        bank: FilterBank,
+        codes: CodeStore,
+        thresholds: Penalty,
+        residual: Array,
+        weight: float,
+        is_repair: bool,
+    ) -> float:
+        """There and back, since momentum is stable only on a symmetric sweep."""
+        sweep, layout = descent.sweep, list[object]([bank.layouts, self._form])
+        if thresholds.group:
+            sweep, layout = groups.sweep, [bank.layouts, thresholds.group]
+        elif bank.factors:
+            sweep, layout = separable.sweep, [bank.factors]
+        details = codes.details(bank, thresholds, self._window)
+        problem = (self.canvas.strip_count, residual, self._window, codes.runs, details)
+        how = (weight, np.float32(1 if is_repair else _RELAXATION), thresholds.mirror)
+        ways = (descent.Sweep(*how, backward, is_repair) for backward in (False, True))
+        return sum(sweep(*problem, way, *layout) for way in ways)
 
     def project(
         self, current: Array, guess: Array, descent: Array, majorizer: Array

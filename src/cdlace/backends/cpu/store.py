@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cdlace.arrays import Array
+from cdlace.arrays import Array, Float
 from cdlace.backends.cpu.bank import FilterBank
 from cdlace.backends.cpu.canvas import Canvas
 from cdlace.backends.cpu.kernels import descent
@@ -13,9 +13,18 @@ from cdlace.backends.cpu.kernels.merge import Scene
 from cdlace.backends.cpu.kernels.runs import Lists, Runs, untouched
 from cdlace.backends.cpu.kernels.screening import spend_slack
 from cdlace.backends.protocol import Moments, NonZeros
+from cdlace.problem.geometry import norms
 
 _FIRST_ROOM = 2**25  # codes. Unused room costs only addresses, and too little a second pass.
-_LIST_NAMES = ("position", "channel", "value", "previous_value")  # in a checkpoint
+_LIST_NAMES = ("place", "filter_id", "value", "previous_value")  # in a checkpoint
+
+
+class Penalty(NamedTuple):
+    """The CPU's `Thresholds`."""
+
+    table: Array  # a row per position, or one row for all; the lanes past the filters are infinite
+    mirror: Float  # as in `kernels.entries.sized`
+    group: int | None
 
 
 class Screen(NamedTuple):
@@ -32,16 +41,19 @@ class CodeStore:
     def __init__(self, canvas: Canvas, start: NonZeros | None) -> None:
         self.canvas, self.positions_correlated = canvas, 0
         self.screen: Screen | None = None
-        self._screened_for: Array | None = None  # the thresholds
+        self._screened_for: Penalty | None = None
         self._details: descent.Details | None = None
         self._described: FilterBank | None = None
         if start is None:
-            self.runs = Runs.empty(canvas.strip_edges)
+            self.runs = Runs.empty(canvas.strips.edges)
         else:
-            position = start.row * canvas.pitch + start.column
-            order = np.argsort(position, kind="stable")
-            columns = (position, start.filter_id, start.value, start.value)
-            self.runs = Runs.from_lists(canvas.strip_edges, Lists(*(c[order] for c in columns)))
+            self._fill(start.place, start.filter_id, start.value, start.value)
+
+    def _fill(self, place: Array, *columns: Array) -> None:
+        position = self.canvas.positions_of(place)
+        order = np.argsort(position, kind="stable")
+        lists = Lists(*(column[order] for column in (position, *columns)))
+        self.runs, self._described = Runs.from_lists(self.canvas.strips.edges, lists), None
 
     def accept(self) -> None:
         self.runs = self.runs.swapped()
@@ -53,16 +65,16 @@ class CodeStore:
     def non_zeros(self) -> NonZeros:
         position, filter_id, value, _ = self.runs.to_lists()
         used = np.flatnonzero(value)
-        return NonZeros(filter_id[used], *np.divmod(position[used], self.canvas.pitch), value[used])
+        return NonZeros(filter_id[used], self.canvas.places_of(position[used]), value[used])
 
     def state(self) -> dict[str, Array]:
         screen = self.screen._asdict() if self.screen else {}
-        lists = dict(zip(_LIST_NAMES, self.runs.to_lists(), strict=True))
+        position, *columns = self.runs.to_lists()
+        lists = dict(zip(_LIST_NAMES, (self.canvas.places_of(position), *columns), strict=True))
         return lists | {f"screen_{name}": array for name, array in screen.items()}
 
     def restore(self, state: Mapping[str, Array]) -> None:
-        lists = Lists(*(state[name] for name in _LIST_NAMES))
-        self.runs, self._described = Runs.from_lists(self.canvas.strip_edges, lists), None
+        self._fill(*(state[name] for name in _LIST_NAMES))
         if "screen_slack" in state:
             self.screen = Screen(*(state[f"screen_{name}"] for name in Screen._fields))
 
@@ -70,7 +82,7 @@ class CodeStore:
         self,
         dense_pass: Callable[..., float],
         bank: FilterBank,
-        thresholds: Array,
+        thresholds: Penalty,
         residual: Array,
         *settings: object,
         may_fill: bool = False,
@@ -83,12 +95,14 @@ class CodeStore:
         if (given := bank.correlate_by_shortcut(residual)) is None:
             given = np.empty((0, 0), np.float32)
         filters = (bank.table, *bank.layouts, given)
-        scene = Scene(residual, canvas.pitch, canvas.strip_edges, *filters, thresholds, slack)
+        scene = Scene(
+            residual, canvas.strips, *filters, thresholds.table.ravel(), thresholds.mirror, slack
+        )
         longest = self.runs.position.shape[1]
         room = max(int(self.runs.lengths().max()) + longest, 4 * longest)
         if may_fill:
-            room = min(longest * bank.count, _FIRST_ROOM // canvas.strips + 1)
-        strips, sums = np.arange(canvas.strips), np.empty((canvas.strips, 5))
+            room = min(longest * bank.count, _FIRST_ROOM // canvas.strip_count + 1)
+        strips, sums = np.arange(canvas.strip_count), np.empty((canvas.strip_count, 5))
         while len(strips):
             self.runs = self.runs.with_room(room)
             done = dense_pass(len(strips), strips, scene, self.runs, sums, *settings)
@@ -97,19 +111,20 @@ class CodeStore:
         self.screen, self._described = Screen(slack, residual, bank.filters), None
         return sums
 
-    def _slack(self, bank: FilterBank, thresholds: Array, residual: Array) -> Array:
+    def _slack(self, bank: FilterBank, thresholds: Penalty, residual: Array) -> Array:
         """What is left of the slack at this residual and these filters."""
         canvas, screen, earlier = self.canvas, self.screen, self._screened_for
         self._screened_for = thresholds
         if screen is None or (earlier is not None and earlier is not thresholds):
             return np.full(canvas.positions, -1, np.float32)
-        norms = map(_largest_norm, (bank.filters, bank.filters - screen.filters))
+        changes = (bank.filters, bank.filters - screen.filters)
+        largest = (float(norms(filters.astype(float)).max()) for filters in changes)
         images = (screen.slack, residual, screen.residual)
-        spend_slack(canvas.strips, canvas.strip_edges, *images, canvas.pitch, bank.size, *norms)
+        spend_slack(canvas.strip_count, canvas.strips, *images, *largest)
         return screen.slack
 
     def details(
-        self, bank: FilterBank, thresholds: Array, window: descent.Window
+        self, bank: FilterBank, thresholds: Penalty, window: descent.Window
     ) -> descent.Details:
         """What a sweep needs of each listed code. It holds until the lists or filters change."""
         strips, room = self.runs.value.shape
@@ -119,10 +134,6 @@ class CodeStore:
         if self._described is not bank:
             squares = np.square(bank.atoms)
             filters = (squares, bank.extents, squares.sum((1, 2)))
-            descent.describe(strips, self.runs, thresholds, window, filters, self._details)
+            descent.describe(strips, self.runs, thresholds.table, window, filters, self._details)
             self._described = bank
         return self._details
-
-
-def _largest_norm(filters: Array) -> float:
-    return float(np.sqrt(np.square(filters, dtype=float).sum((1, 2)).max()))

@@ -53,6 +53,12 @@ def upright(frame: Array, orientation: int | None) -> Array:
     return (frame.swapaxes(0, 1) if transpose else frame)[::down, ::across]
 
 
+def stored(frame: Array, orientation: int | None) -> Array:
+    """The inverse of `upright`."""
+    transpose, down, across = _UPRIGHT.get(orientation or 1, (0, 1, 1))
+    return frame[::down, ::across].swapaxes(0, 1) if transpose else frame[::down, ::across]
+
+
 def check_size(pixels: int) -> None:
     if pixels > MAX_PIXELS:
         raise ValueError(

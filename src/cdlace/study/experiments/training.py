@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from cdlace.api.learn_dictionary import learn_dictionary
-from cdlace.images.training import preprocess
+from cdlace.images.contrast import preprocessed
 from cdlace.problem.highpass import HighPass
 from cdlace.study.datasets.archives import images_by_name, write_images
 
@@ -23,7 +23,7 @@ SOLVER_VARIANTS: dict[str, dict[str, Any]] = {
 
 def prepare(images: Path, preprocessing: str, prepared: Path) -> None:
     named = images_by_name(images)
-    done = preprocess(list(named.values()), preprocessing)
+    done = (preprocessed(image, preprocessing).values for image in named.values())
     write_images(prepared, zip(({"image": name} for name in named), done, strict=True))
 
 

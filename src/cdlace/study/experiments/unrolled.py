@@ -31,7 +31,7 @@ def train(
     training: Path,
     validation: Path,
     name: str,
-    recipe: dict[str, Any],
+    stages: list[dict[str, Any]],
     device: str,
     checkpoint: Path,
     weights: Path,
@@ -41,15 +41,18 @@ def train(
     def report(iteration: int, loss: float) -> None:
         losses.append(loss)
         if iteration % 500 == 0:
-            total, mean = recipe["iterations"], np.mean(losses[-500:])
-            log.info("iteration %d of %d: loss %.4f", iteration, total, mean)
+            log.info("iteration %d: loss %.4f", iteration, np.mean(losses[-500:]))
 
-    data, shape = map(_photographs, (training, validation)), {"grey": GREY, "colour": COLOUR}[name]
-    trained = train_unrolled(
-        next(data), next(data), shape, Recipe(**recipe), device, checkpoint, report
-    )
-    record = trained.training | {"hardware": provenance.environment()["hardware"]}
+    data = list(map(_photographs, (training, validation)))
+    trained: Any = {"grey": GREY, "colour": COLOUR}[name]
+    saved = [checkpoint.with_suffix(f".{number}.npz") for number in range(len(stages))]
+    for stage, path in zip(stages, saved, strict=True):
+        log.info("a stage of %d iterations", stage["iterations"])
+        trained = train_unrolled(data[0], data[1], trained, Recipe(**stage), device, path, report)
+    record = trained.training | {"stages": stages, "hardware": provenance.environment()["hardware"]}
     replace(trained, training=record).save(weights)
+    for path in saved:
+        path.unlink(missing_ok=True)
 
 
 def ablate(

@@ -147,13 +147,19 @@ class Sensitivity(Section):
 class Recipe(Section):
     iterations: Count
     white_share: Annotated[float, Field(ge=0, le=1)]
+    texture_share: Annotated[float, Field(ge=0, le=1)] = 0.0
+    learning_rate: Positive = 1.2e-3
+    seed: Annotated[int, Field(ge=0)] = 0
 
 
 class Unrolled(Section):
     images: Sources
     validation: Sources
     device: str
-    recipes: dict[Literal["grey", "colour"], Recipe]
+    recipes: dict[
+        Literal["grey", "colour"],
+        Annotated[list[Recipe], BeforeValidator(_listed), Field(min_length=1)],
+    ]
     ablation: Recipe
     sets: dict[Name, Sources | None]
     sigma: Levels

@@ -3,12 +3,12 @@
 import numpy as np
 
 from cdlace.arrays import Array
-from cdlace.backends.cpu.runtime.jit import helper
+from cdlace.backends.cpu.runtime.jit import allocating
 from cdlace.backends.cpu.runtime.simd import LANES, groups_of_lanes
 from cdlace.backends.cpu.runtime.team import team_kernel
 
 
-@helper
+@allocating
 def _project(pulled: Array, metric: Array, point: Array) -> None:
     """Equation (19): argmin ½‖d − ν‖²_M subject to ‖d‖ ≤ 1, for pulled = Mν and M > 0 diagonal.
 

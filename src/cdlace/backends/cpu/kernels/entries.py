@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cdlace.arrays import Array
+from cdlace.arrays import Array, Float
 from cdlace.backends.cpu.runtime.jit import helper
 from cdlace.backends.cpu.runtime.simd import (
     LANES,
+    Vector,
     fma,
     larger,
     largest,
@@ -44,7 +45,18 @@ class Proximal(NamedTuple):
 
 
 @helper
-def shrink(entries: Entries, count: int, step: Proximal, sums: Array) -> None:
+def sized(value: float, mirror: Float) -> Float:
+    """What a threshold is held against: |value| if mirror = −1, or for codes ≥ 0 the value."""
+    return max(value, mirror * value)
+
+
+@helper
+def sized_lanes(values: Vector, mirror: Float) -> Vector:
+    return larger(values, splat(values, mirror) * values)
+
+
+@helper
+def shrink(entries: Entries, count: int, step: Proximal, mirror: Float, sums: Array) -> None:
     """Write the result z⁺ of the proximal step (23) over `previous`.
 
     With concavity κ > 0 the penalty is the minimax concave one, t|z| − κz²/2 up to |z| = t/κ and
@@ -65,7 +77,7 @@ def shrink(entries: Entries, count: int, step: Proximal, sums: Array) -> None:
         limit, majorizer = load(zero, threshold, i), load(zero, metric, i)
         inverse = one / majorizer
         target = fma(load(zero, correlation, i), inverse, guess)
-        size = larger(magnitude(target) - limit * inverse, zero)
+        size = larger(sized_lanes(target, mirror) - limit * inverse, zero)
         if step.concavity > 0:
             size = smaller(size / (one - kappa * inverse), magnitude(target))
             capped = smaller(size, limit / kappa)
@@ -82,7 +94,7 @@ def shrink(entries: Entries, count: int, step: Proximal, sums: Array) -> None:
 
 
 @helper
-def measure(entries: Entries, count: int, sums: Array) -> None:
+def measure(entries: Entries, count: int, mirror: Float, sums: Array) -> None:
     """`sums` gains the penalty and ⟨z, correlation⟩, and then holds two maxima.
 
     They are |correlation|/threshold, and the correlation's distance from the subdifferential.
@@ -91,9 +103,9 @@ def measure(entries: Entries, count: int, sums: Array) -> None:
     ratio = violation = zero = zeros(LANES)
     for i in range(0, count, LANES):
         z, pull, limit = load(zero, value, i), load(zero, correlation, i), load(zero, threshold, i)
-        ratio = larger(magnitude(pull) / limit, ratio)  # ignores 0/0
-        active = magnitude(pull - with_sign(limit, z))
-        violation = larger(where_positive(magnitude(z), active, magnitude(pull) - limit), violation)
+        size, active = sized_lanes(pull, mirror), magnitude(pull - with_sign(limit, z))
+        ratio = larger(size / limit, ratio)  # ignores 0/0
+        violation = larger(where_positive(magnitude(z), active, size - limit), violation)
     penalty = inner = 0.0
     for i in range(count):  # the gap is these sums' small difference, so they need float64
         penalty += np.float64(abs(value[i])) * threshold[i]

@@ -11,7 +11,7 @@ import numpy as np
 
 from cdlace.arrays import Array
 from cdlace.backends.cpu.kernels.product import matrix_product
-from cdlace.backends.cpu.runtime.jit import helper
+from cdlace.backends.cpu.runtime.jit import allocating
 from cdlace.backends.cpu.runtime.simd import LANES, aligned_scratch, load, store, zeros
 from cdlace.backends.cpu.runtime.team import team_kernel
 
@@ -25,7 +25,7 @@ class Plan(NamedTuple):
     gain: Array
 
 
-@helper
+@allocating
 def _rows(canvas: Array, pitch: int, origin: int, plan: Plan, y: int) -> tuple[Array, Array]:
     """An image's row y and its mirror."""
     height, width = plan.shape

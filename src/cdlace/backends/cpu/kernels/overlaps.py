@@ -75,7 +75,7 @@ def list_non_zeros(
 ) -> None:
     """The strip's non-zeros go from starts[strip] on, and filter k's from slots[strip, k] on."""
     first, filter_id, value = codes.first[strip], codes.filter_id[strip], codes.value[strip]
-    count, reached, slots = np.uint64(starts[strip]), np.uint64(edges[strip]), slots[strip]
+    count, reached, slots = np.uint64(starts[strip]), np.uint64(edges[strip, 0]), slots[strip]
     for run in range(codes.counts[strip]):
         at = codes.position[strip, run]
         for position in range(reached, np.uint64(at + 1)):
@@ -87,7 +87,7 @@ def list_non_zeros(
                 out.key[count], out.value[count] = at * width + k, value[i]
                 out.member_position[slots[k]], out.member_value[slots[k]] = at, value[i]
                 count, slots[k] = count + np.uint64(1), slots[k] + 1
-    for position in range(reached, np.uint64(edges[strip + 1])):
+    for position in range(reached, np.uint64(edges[strip, 1])):
         out.first[position] = count
 
 

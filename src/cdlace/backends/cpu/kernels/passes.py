@@ -7,6 +7,7 @@ and returns how many positions it correlated in full. A strip without room is le
 import numpy as np
 
 from cdlace.arrays import Array
+from cdlace.backends.cpu.kernels import groups
 from cdlace.backends.cpu.kernels.entries import Proximal, measure, shrink
 from cdlace.backends.cpu.kernels.merge import Merge, Scene, is_unfinished, next_entries, start_merge
 from cdlace.backends.cpu.kernels.rewriting import append, has_room, put_back, set_aside
@@ -33,26 +34,31 @@ def proximal(
     strip, own_sums = strips[task], np.zeros(sums.shape[1])
     merge = start_merge(scene, strip, set_aside(codes, strip))
     while is_unfinished(merge):
-        count, _ = next_entries(scene, merge, False)
+        count, _ = next_entries(scene, merge, False, None)
         if not has_room(codes, strip, count):
-            put_back(merge.listed, codes, strip, scene.edges, scene.slack)
+            put_back(merge.listed, codes, strip, scene.strips.edges, scene.slack)
             return 0.0
-        shrink(merge.entries, count, step, own_sums)
-        append(merge.entries, count, np.float32(np.inf), codes, strip, scene.slack)
+        shrink(merge.entries, count, step, scene.mirror, own_sums)
+        append(merge.entries, count, np.float32(np.inf), scene.mirror, codes, strip, scene.slack)
     return _finish(task, strips, merge, own_sums, sums)
 
 
 @team_kernel
-def admission(task: int, strips: Array, scene: Scene, codes: Runs, sums: Array) -> float:
+def admission(
+    task: int, strips: Array, scene: Scene, codes: Runs, sums: Array, group: int | None
+) -> float:
     """Admit each position's worst violator, and apply `measure`."""
     strip, own_sums = strips[task], np.zeros(sums.shape[1])
     merge = start_merge(scene, strip, set_aside(codes, strip))
     while is_unfinished(merge):
-        count, worst = next_entries(scene, merge, True)
+        count, worst = next_entries(scene, merge, True, group)
         if not has_room(codes, strip, count):
-            put_back(merge.listed, codes, strip, scene.edges, scene.slack)
+            put_back(merge.listed, codes, strip, scene.strips.edges, scene.slack)
             return 0.0
         own_sums[2] = max(own_sums[2], worst)
-        measure(merge.entries, count, own_sums)
-        append(merge.entries, count, np.float32(_NEAR), codes, strip, scene.slack)
+        if group is None:
+            measure(merge.entries, count, scene.mirror, own_sums)
+        else:
+            groups.measure(merge.entries, count, group, scene.mirror, own_sums)
+        append(merge.entries, count, np.float32(_NEAR), scene.mirror, codes, strip, scene.slack)
     return _finish(task, strips, merge, own_sums, sums)

@@ -3,9 +3,9 @@
 import numpy as np
 
 from cdlace.arrays import Array, Float
-from cdlace.backends.cpu.kernels.entries import Entries
+from cdlace.backends.cpu.kernels.entries import Entries, sized
 from cdlace.backends.cpu.kernels.runs import Runs
-from cdlace.backends.cpu.runtime.jit import helper
+from cdlace.backends.cpu.runtime.jit import allocating, helper
 
 
 @helper
@@ -25,7 +25,7 @@ def _copy_strip(source: Runs, strip: int, target: Runs, row: int) -> None:
     _copy(source.previous[strip], target.previous[row], length)
 
 
-@helper
+@allocating
 def set_aside(codes: Runs, strip: int) -> Runs:
     """Empty the strip, and return what it held, with room for one more position."""
     runs = codes.counts[strip]
@@ -52,12 +52,13 @@ def has_room(codes: Runs, strip: int, count: np.int64) -> bool:
 def put_back(old: Runs, codes: Runs, strip: int, edges: Array, slack: Array) -> None:
     """Undo a rewrite. The slack that it had begun to renew is void."""
     _copy_strip(old, 0, codes, strip)
-    slack[edges[strip] : edges[strip + 1]] = -1
+    for position in range(edges[strip, 0], edges[strip, 1]):
+        slack[position] = -1
 
 
 @helper
 def append(
-    entries: Entries, count: int, near: Float, codes: Runs, strip: int, slack: Array
+    entries: Entries, count: int, near: Float, mirror: Float, codes: Runs, strip: int, slack: Array
 ) -> None:
     """Add to the strip the entries that are not at rest, and take the others into the slack."""
     position, first, runs = (
@@ -68,7 +69,8 @@ def append(
     filter_id, value, previous = codes.filter_id[strip], codes.value[strip], codes.previous[strip]
     length, last = np.uint64(first[runs]), np.int64(-1)  # a batch never splits a run
     for i in range(count):
-        at, size, limit = entries.position[i], abs(entries.correlation[i]), entries.threshold[i]
+        at, limit = entries.position[i], entries.threshold[i]
+        size = sized(entries.correlation[i], mirror)
         if (entries.value[i] != 0) | (entries.previous[i] != 0) | (size > near * limit):
             position[runs], first[runs] = at, length
             filter_id[length], value[length] = entries.filter_id[i], entries.value[i]

@@ -1,7 +1,6 @@
 """How sparse codes are stored."""
 
 import mmap
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +13,19 @@ def untouched(rows: int, columns: int, kind: Any) -> Array:
     """Zeros that take memory only where they are written, which NumPy's huge pages would spoil."""
     size = rows * columns * np.dtype(kind).itemsize
     return np.frombuffer(mmap.mmap(-1, size, access=mmap.ACCESS_COPY), kind).reshape(rows, columns)
+
+
+class Strips(NamedTuple):
+    """The canvas as the kernels see it.
+
+    In a strip, the atom at `position` covers `length` values from each of
+    position·channels + offsets[strip] on.
+    """
+
+    edges: Array  # each strip's first position, and its end
+    offsets: Array
+    length: int
+    channels: int
 
 
 class Lists(NamedTuple):
@@ -42,7 +54,7 @@ class Runs(NamedTuple):
     @classmethod
     def empty(cls, edges: Array, room: int = 1) -> "Runs":
         """No codes, on the strips between `edges`, with `room` for so many in each."""
-        strips, longest = len(edges) - 1, int(np.diff(edges).max())
+        strips, longest = len(edges), int(np.diff(edges).max())
         index = (untouched(strips, longest + 1, np.uint32) for _ in range(2))
         columns = (untouched(strips, room, kind) for kind in (np.uint16, np.float32, np.float32))
         return cls(np.zeros(strips, np.int64), *index, *columns)
@@ -51,7 +63,7 @@ class Runs(NamedTuple):
     def from_lists(cls, edges: Array, lists: Lists) -> "Runs":
         bounds = np.searchsorted(lists.position, edges)
         codes = cls.empty(edges, max(1, int(np.diff(bounds).max())))
-        for strip, (start, stop) in enumerate(pairwise(bounds)):
+        for strip, (start, stop) in enumerate(bounds):
             position, first = np.unique(lists.position[start:stop], return_index=True)
             codes.counts[strip] = len(position)
             rows = (position, np.append(first, stop - start), *(a[start:stop] for a in lists[1:]))

@@ -12,6 +12,7 @@ import numpy as np
 from cdlace.arrays import Array
 from cdlace.backends.cpu.kernels.descent import (
     Details,
+    Sweep,
     Window,
     finish_sweep,
     minimiser,
@@ -19,7 +20,7 @@ from cdlace.backends.cpu.kernels.descent import (
     visit,
 )
 from cdlace.backends.cpu.kernels.runs import Runs
-from cdlace.backends.cpu.runtime.jit import helper
+from cdlace.backends.cpu.runtime.jit import allocating, helper
 from cdlace.backends.cpu.runtime.simd import (
     LANES,
     Vector,
@@ -76,7 +77,7 @@ def correlate(chunk: int, image: Array, pitch: int, factors: Factors, out: Array
                 store(out, k * out.shape[1] + start + x, sums)
 
 
-@helper
+@allocating
 def _sort_into_lines(
     position: Array, filter_id: Array, pitch: int, groups: Array, kinds: int
 ) -> tuple[Array, Array]:
@@ -107,18 +108,17 @@ def sweep(
     window: Window,
     codes: Runs,
     details: Details,
-    weight: float,
-    backward: bool,
+    how: Sweep,
     factors: Factors,
 ) -> float:
     """`descent.sweep`, in the order of canvas row, column factor and position."""
-    (columns, squares, heights, groups, rows, widths), (pitch, mask, is_cut_off) = factors, window
-    (kinds, size), zero = columns.shape, zeros(LANES)
+    (columns, squares, heights, groups, rows, widths), (strips, mask, is_cut_off) = factors, window
+    (kinds, size), zero, pitch = columns.shape, zeros(LANES), strips.offsets[0, 1]
     # As many blocks as a filter can ever touch, since a count that varied would be mispredicted.
     spans = np.empty(len(widths), np.int64)
     for k in range(len(widths)):
         spans[k] = (widths[k] + 2 * LANES - 2) // LANES
-    strip, new = start_sweep(task, codes, weight, backward)
+    strip, new = start_sweep(task, codes, how)
     position, filter_id = details.position[strip], codes.filter_id[strip]
     threshold, inverse = details.threshold[strip], details.inverse[strip]
     if not len(new):
@@ -130,7 +130,7 @@ def sweep(
     line, seen, change = aligned_scratch(span), aligned_scratch(span), aligned_scratch(span)
     blocks = np.empty(span // LANES + 2, np.int64)
     for turn in range(len(starts) - 1):
-        key = len(starts) - 2 - turn if backward else turn
+        key = len(starts) - 2 - turn if how.backward else turn
         first, count = starts[key], starts[key + 1] - starts[key]
         group, origin = key % kinds, (top + key // kinds) * pitch
         height, touched, reached = heights[group], 0, 0
@@ -147,13 +147,13 @@ def sweep(
             if x >= pitch or is_cut_off[origin + x]:
                 store(seen, x, _filtered(mask, origin + x, pitch, squares, group * size, height))
         for member in range(count):
-            i = order[first + np.int64(visit(member, count, backward))]
+            i = order[first + np.int64(visit(member, count, how.backward))]
             left, k, old = position[i] - origin, filter_id[i], new[i]
             taps, start, sums = k * rows.shape[1] + LANES - left, left & -LANES, zero
             for block in range(spans[k]):
                 x = start + block * LANES
                 sums = fma(load(zero, line, x), load(zero, rows, taps + x), sums)
-            new[i] = minimiser(old, total(sums), threshold[i], inverse[i])
+            new[i] = minimiser(old, total(sums), threshold[i], inverse[i], how)
             scale = splat(zero, old - new[i])
             for block in range(spans[k]):
                 x = start + block * LANES
@@ -167,4 +167,4 @@ def sweep(
                 if is_cut:
                     tap = tap * load(zero, mask, at)
                 store(residual, at, fma(step, tap, load(zero, residual, at)))
-    return finish_sweep(strip, new, details, backward)
+    return finish_sweep(strip, new, details, how)

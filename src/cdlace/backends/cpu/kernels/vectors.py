@@ -3,7 +3,7 @@
 import numpy as np
 
 from cdlace.arrays import Array
-from cdlace.backends.cpu.runtime.jit import helper
+from cdlace.backends.cpu.runtime.jit import allocating
 from cdlace.backends.cpu.runtime.simd import aligned_empty
 from cdlace.backends.cpu.runtime.team import team_kernel
 
@@ -14,12 +14,12 @@ def _chunks(array: Array) -> int:
     return -(-len(array) // _CHUNK)
 
 
-@helper
+@allocating
 def _part(array: Array, chunk: int) -> Array:
     return array[chunk * _CHUNK : (chunk + 1) * _CHUNK]
 
 
-@helper
+@allocating
 def inner(left: Array, right: Array) -> float:
     """⟨left, right⟩, summed in float64 in an order that no machine changes."""
     sums, whole = np.zeros(32), len(left) // 32 * 32

@@ -8,6 +8,7 @@ from numba.core import callconv, cgutils
 from numba.extending import intrinsic
 
 from cdlace.backends.cpu.runtime.jit import OPTIONS, Function
+from cdlace.backends.cpu.runtime.linking import PIECE
 
 _WORD = ir.IntType(64)
 _BODY_TYPE = ir.FunctionType(_WORD, [_WORD] * 3)
@@ -17,7 +18,7 @@ _BODIES: dict[str, Any] = {}
 def register(function: Function) -> str:
     """The name by which `bind` knows f(task, *arguments). Unlike a function, it can be cached."""
     name = f"{function.__module__}.{function.__name__}"
-    _BODIES[name] = njit(function, no_cpython_wrapper=True, **OPTIONS)
+    _BODIES[name] = njit(function, no_cpython_wrapper=True, pipeline_class=PIECE, **OPTIONS)
     return name
 
 

@@ -14,6 +14,8 @@ from numba.core import event
 from numba.core.caching import FunctionCache
 from numba.extending import register_jitable
 
+from cdlace.backends.cpu.runtime.linking import KERNEL, PIECE
+
 # numba checks the types of each call when it compiles it, far more exactly than annotations can.
 Function: TypeAlias = Callable[..., Any]
 
@@ -55,7 +57,7 @@ class _Cache(FunctionCache):
 
 def kernel(function: Function) -> Function:
     """An entry point: called from Python, cached on disk, and free of the GIL."""
-    dispatcher = numba.njit(function, nogil=True, **OPTIONS)
+    dispatcher = numba.njit(function, nogil=True, pipeline_class=KERNEL, **OPTIONS)
     others, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _CACHE_FOLDER
     with suppress(RuntimeError, OSError):  # there is no folder that can be written
         cache = _Cache(function)
@@ -67,13 +69,21 @@ def kernel(function: Function) -> Function:
 
 
 def helper(function: Function) -> Function:
-    """A piece of a kernel, inlined into its callers."""
-    return register_jitable(forceinline=True, **OPTIONS)(function)
+    """A piece of a kernel, inlined into its callers. It may neither make nor return an array.
+
+    That spares it all reference counting, which would otherwise double the time of a sweep.
+    """
+    return register_jitable(forceinline=True, _nrt=False, pipeline_class=PIECE, **OPTIONS)(function)
+
+
+def allocating(function: Function) -> Function:
+    """A `helper` that makes or returns arrays."""
+    return register_jitable(forceinline=True, _nrt=True, pipeline_class=PIECE, **OPTIONS)(function)
 
 
 def routine(function: Function) -> Function:
     """A piece of a kernel that is too large to copy into each place that calls it."""
-    return register_jitable(**OPTIONS)(function)
+    return register_jitable(_nrt=True, pipeline_class=PIECE, **OPTIONS)(function)
 
 
 def processor_name() -> str:

@@ -72,7 +72,9 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, vector, vector.llvm)
 
 
-def _address(context: Any, builder: Any, array_type: Any, array: Any, index: Any, span: int) -> Any:
+def address_of(
+    context: Any, builder: Any, array_type: Any, array: Any, index: Any, span: int
+) -> Any:
     """The address of the `span` items from `array.flat[index]` on."""
     if array_type.dtype not in (types.float32, types.uint32) or array_type.layout != "C":
         raise TypeError(f"vectors need a C-contiguous array of 32-bit items, not {array_type}")
@@ -85,7 +87,7 @@ def _address(context: Any, builder: Any, array_type: Any, array: Any, index: Any
     return builder.gep(fields.data, [index])
 
 
-def _call(builder: Any, name: str, *operands: Any) -> Any:
+def call_llvm(builder: Any, name: str, *operands: Any) -> Any:
     vector = operands[0].type
     signature = ir.FunctionType(vector, [vector] * len(operands))
     full_name = f"llvm.{name}.v{vector.count}f32"
@@ -100,9 +102,9 @@ def _shuffle(builder: Any, vector: Any, lanes: list[int]) -> Any:
     )
 
 
-def _repeat(builder: Any, like: _VectorType, scalar: Any) -> Any:
-    first = builder.insert_element(ir.Constant(like.llvm, None), scalar, _INT(0))
-    return _shuffle(builder, first, [0] * like.lanes)
+def repeated(builder: Any, vector: Any, scalar: Any) -> Any:
+    first = builder.insert_element(ir.Constant(vector, None), scalar, _INT(0))
+    return _shuffle(builder, first, [0] * vector.count)
 
 
 @intrinsic(prefer_literal=True)
@@ -115,7 +117,9 @@ def zeros(typing: Any, lanes: Any) -> Any:
 @intrinsic
 def splat(typing: Any, like: Any, scalar: Any) -> Any:
     """`scalar` in each lane of a vector as long as `like`."""
-    return like(like, types.float32), lambda _, builder, __, args: _repeat(builder, like, args[1])
+    return like(like, types.float32), lambda _, builder, __, args: repeated(
+        builder, like.llvm, args[1]
+    )
 
 
 @intrinsic
@@ -123,8 +127,10 @@ def splat_at(typing: Any, like: Any, array: Any, index: Any) -> Any:
     """`array.flat[index]` in each lane of a vector as long as `like`."""
 
     def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        return _repeat(
-            builder, like, builder.load(_address(context, builder, array, args[1], args[2], 1))
+        return repeated(
+            builder,
+            like.llvm,
+            builder.load(address_of(context, builder, array, args[1], args[2], 1)),
         )
 
     return like(like, array, types.intp), build
@@ -135,7 +141,7 @@ def load(typing: Any, like: Any, array: Any, index: Any) -> Any:
     """The vector as long as `like` that starts at `array.flat[index]`."""
 
     def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        address = _address(context, builder, array, args[1], args[2], like.lanes)
+        address = address_of(context, builder, array, args[1], args[2], like.lanes)
         return builder.load(builder.bitcast(address, like.llvm.as_pointer()), align=4)
 
     return like(like, array, types.intp), build
@@ -146,7 +152,9 @@ def load_column(typing: Any, like: Any, array: Any, index: Any) -> Any:
     """The vector of `array.flat[index]` and the items that follow it at steps of LANES."""
 
     def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        address = _address(context, builder, array, args[1], args[2], (like.lanes - 1) * LANES + 1)
+        address = address_of(
+            context, builder, array, args[1], args[2], (like.lanes - 1) * LANES + 1
+        )
         vector = ir.Constant(like.llvm, None)
         for lane in range(like.lanes):
             item = builder.load(builder.gep(address, [_INT(lane * LANES)]))
@@ -161,7 +169,7 @@ def store(typing: Any, array: Any, index: Any, vector: Any) -> Any:
     """Write `vector` from `array.flat[index]` on."""
 
     def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        address = _address(context, builder, array, args[0], args[1], vector.lanes)
+        address = address_of(context, builder, array, args[0], args[1], vector.lanes)
         builder.store(args[2], builder.bitcast(address, vector.llvm.as_pointer()), align=4)
 
     return types.void(array, types.intp, vector), build
@@ -170,25 +178,25 @@ def store(typing: Any, array: Any, index: Any, vector: Any) -> Any:
 @intrinsic
 def fma(typing: Any, left: Any, right: Any, addend: Any) -> Any:
     """left · right + addend."""
-    return left(left, left, left), lambda _, builder, __, args: _call(builder, "fmuladd", *args)
+    return left(left, left, left), lambda _, builder, __, args: call_llvm(builder, "fmuladd", *args)
 
 
 @intrinsic
 def magnitude(typing: Any, vector: Any) -> Any:
     """Each lane's absolute value."""
-    return vector(vector), lambda _, builder, __, args: _call(builder, "fabs", *args)
+    return vector(vector), lambda _, builder, __, args: call_llvm(builder, "fabs", *args)
 
 
 @intrinsic
 def root(typing: Any, vector: Any) -> Any:
     """Each lane's square root."""
-    return vector(vector), lambda _, builder, __, args: _call(builder, "sqrt", *args)
+    return vector(vector), lambda _, builder, __, args: call_llvm(builder, "sqrt", *args)
 
 
 @intrinsic
 def with_sign(typing: Any, size: Any, signed: Any) -> Any:
     """The magnitudes of `size` with the signs of `signed`."""
-    return size(size, size), lambda _, builder, __, args: _call(builder, "copysign", *args)
+    return size(size, size), lambda _, builder, __, args: call_llvm(builder, "copysign", *args)
 
 
 @intrinsic
@@ -197,7 +205,7 @@ def add_integer(typing: Any, bits: Any, amount: Any) -> Any:
 
     def build(_: Any, builder: Any, __: Any, args: Any) -> Any:
         integers = ir.VectorType(_INT, bits.lanes)
-        amounts = _repeat(builder, bits, builder.bitcast(args[1], _FLOAT))
+        amounts = repeated(builder, bits.llvm, builder.bitcast(args[1], _FLOAT))
         operands = (builder.bitcast(vector, integers) for vector in (args[0], amounts))
         return builder.bitcast(builder.add(*operands), bits.llvm)
 
@@ -251,7 +259,7 @@ def lowest_bit(typing: Any, bits: Any) -> Any:
     return types.int64(types.int64), lambda _, builder, __, args: builder.cttz(args[0], true)
 
 
-def _fold_lanes(builder: Any, vector: Any, combine: Callable[[Any, Any], Any]) -> Any:
+def fold_lanes(builder: Any, vector: Any, combine: Callable[[Any, Any], Any]) -> Any:
     # A fixed tree, so that every processor rounds alike.
     while (count := vector.type.count) > 1:
         halves = (list(range(count // 2)), list(range(count // 2, count)))
@@ -262,7 +270,7 @@ def _fold_lanes(builder: Any, vector: Any, combine: Callable[[Any, Any], Any]) -
 @intrinsic
 def total(typing: Any, vector: Any) -> Any:
     """The sum of the lanes."""
-    return types.float32(vector), lambda _, builder, __, args: _fold_lanes(
+    return types.float32(vector), lambda _, builder, __, args: fold_lanes(
         builder, args[0], builder.fadd
     )
 
@@ -270,7 +278,7 @@ def total(typing: Any, vector: Any) -> Any:
 @intrinsic
 def largest(typing: Any, vector: Any) -> Any:
     """The largest lane."""
-    return types.float32(vector), lambda _, builder, __, args: _fold_lanes(
+    return types.float32(vector), lambda _, builder, __, args: fold_lanes(
         builder, args[0], lambda left, right: _larger(builder, left, right)
     )
 

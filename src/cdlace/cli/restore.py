@@ -1,0 +1,75 @@
+"""`cdlace deblur` and `cdlace inpaint`."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cdlace.api.restoring import MAX_PSF_SIDE, Restoration, Restorer, checked_psf
+from cdlace.arrays import Array
+from cdlace.cli.denoise import Batch, parse_sigma
+from cdlace.images.contrast import to_grey
+from cdlace.io.pictures import open_picture
+from cdlace.threads import use_threads
+
+
+def _layers(path: Path) -> Array:
+    try:
+        with open_picture(path) as picture:
+            frames = [frame for _, frame in picture.frames()]
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from error
+    if len(frames) != 1:
+        raise ValueError(f"{path} holds {len(frames)} pictures, and should hold one")
+    return frames[0]
+
+
+def read_psf(path: Path | None, gaussian: float | None) -> Array:
+    if (path is None) == (gaussian is None):
+        raise ValueError("give the blur as either --psf or --gaussian")
+    if path:
+        return checked_psf(to_grey(_layers(path)))
+    if not gaussian or not 0 < 7 * gaussian < MAX_PSF_SIDE - 2:
+        raise ValueError(f"--gaussian must be above 0, and at most {(MAX_PSF_SIDE - 2) // 7}")
+    reach = math.ceil(3.5 * gaussian)
+    bell = np.exp(-0.5 * (np.arange(-reach, reach + 1) / gaussian) ** 2)
+    return checked_psf(np.outer(bell, bell))
+
+
+def read_observed(holes: Path | None, observed: Path | None) -> Array | None:
+    """A drawn mask has soft or compressed edges, so it is cut at half of its brightest value."""
+    if holes and observed:
+        raise ValueError("give either --holes or --observed")
+    if not (path := holes or observed):
+        return None
+    layers = _layers(path).astype(float)
+    marks = layers[..., : 3 if layers.shape[2] > 2 else 1].max(2)
+    if layers.shape[2] in (2, 4) and np.ptp(layers[..., -1]):  # paint on a transparent layer
+        marks = layers[..., -1] * (
+            marks if np.ptp(marks[layers[..., -1] > 0]) > marks.max() / 2 else 1
+        )
+    known = (marks > marks.max() / 2) ^ bool(holes)
+    if not known.any():
+        raise ValueError(
+            f"{path} leaves no pixel known: white marks the {'holes' if holes else 'rest'}"
+        )
+    return known
+
+
+def restore_files(
+    paths: list[Path],
+    damage: dict[str, Any],
+    method: tuple[str | None, str | None, float],
+    sigma: str | None,
+    dtype: str | None,
+    batch: tuple[Any, ...],
+    threads: int | None,
+) -> int:
+    """`method` holds the arguments of `Restorer.chosen`, and `batch` those of `Batch`."""
+    chosen = Restorer.chosen(*method)
+    request = Restoration(
+        chosen.choice, parse_sigma(sigma), dtype, strength=chosen.strength, **damage
+    )
+    with use_threads(threads):
+        return Batch(request, *batch).run(paths)

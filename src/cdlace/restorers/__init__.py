@@ -1,0 +1,1 @@
+"""Reconstruction from y = Ax + noise, for images (channels, rows, columns) that span about 1."""
