@@ -132,40 +132,46 @@ unrolled:
   baselines: {fmd: [bm3d-best, anscombe-bm3d], cc15: [bm3d-best]}
   validation_sigma: [5, 25, 75]  # for choosing the default method
 
+inverse:
+  tasks: [gaussian-blur, camera-shake, half-missing, scratches, fourier-4, fourier-8, tomography]
+  test: ["public:set12"]
+  validation: ["public:bsd32"]
+  crop: {test: 256, validation: 128}
+  every: 8  # of the validation images, one in so many is used
+  search: {points: 3, ratio: 2.0, max_points: 9}  # of each method's one strength, from 1
+
+# `filters` is [count, *support], a dictionary of SPORCO's, or wavelet. Images are prepared by a
+# highpass filter, by contrast normalisation, or made noisy; then alpha is l of the weights lσ²/|Dᵀy|.
 benchmark:
   threads: 2
-  learning:  # filters are [side, count]. SPORCO's settings are searched on the first case.
-    city:
-      {set: city, images: 10, filters: [11, 200], stops: [4, 8, 12, 16, 22, 30, 45, 70, 200],
-       sporco_stops: [10, 25, 50, 100, 200]}
-    1-image:
-      {set: train400, images: 1, filters: [12, 64], stops: [4, 8, 16, 32, 64, 200], sporco_stops: [10, 30, 100]}
-    400-images:
-      {set: train400, images: 400, crop: 48, filters: [8, 32], stops: [2, 4, 8, 20], sporco_stops: [10, 30]}
-  # The code update and its ρ or L, then the filter update and its ρ, or its L per training pixel.
-  # The cheapest stands last, and FBPG-M is timed straight after it.
-  sporco:
-    - [admm, 10, pgm, 0.002]
-    - [admm, 10, pgm, 0.005]
-    - [admm, 10, pgm, 0.0008]
-    - [admm, 30, pgm, 0.002]
-    - [admm, 4, pgm, 0.002]
-    - [admm, 10, cns, 3]
-    - [pgm, 1000, pgm, 0.002]
-  search_iterations: 200  # as many as the race itself, since shorter runs rank the settings otherwise
-  # In a weighted case alpha is l of the weights lσ²/|Dᵀy|. SPORCO is stopped once it has taken
-  # `patience` times as long as cdlace.
+  sporco_iterations: 100  # of learning, in the search of its settings and in the race
+  alphacsc_iterations: 10
+  learning:  # FBPG-M is timed on the first
+    city: {set: city, images: 10, side: 100, filters: [200, 11, 11], alpha: 1.0, prepared: contrast}
+    1-image: {set: train400, images: 1, side: 180, filters: [64, 12, 12], alpha: 1.0, prepared: contrast}
+    400-images: {set: train400, images: 400, side: 48, filters: [32, 8, 8], alpha: 1.0, prepared: contrast}
+    5-images: {set: train400, images: 5, side: 128, filters: [32, 8, 8], alpha: 0.1}
+  recording:
+    rank-one: {channels: 5, samples: 100000, filters: [8, 64], rank_one: true}
+    full: {channels: 5, samples: 100000, filters: [8, 64], rank_one: false}
   coding:
-    plain: {shape: [320, 480], filters: [11, 200], alpha: 1.0, patience: 400}
-    weighted: {shape: [320, 480], filters: [11, 200], alpha: 5.0, weighted: true, patience: 400}
-    wavelet: {shape: [320, 320], filters: wavelet, alpha: 2.5, weighted: true, patience: 100}
-    tiny-8x32: {shape: [64, 64], filters: [8, 32], alpha: 1.0, patience: 100}
-    512-12x64: {shape: [512, 512], filters: [12, 64], alpha: 1.0, patience: 30}
-    256-16x128: {shape: [256, 256], filters: [16, 128], alpha: 1.0, patience: 30}
-    2048-8x32: {shape: [2048, 2048], filters: [8, 32], alpha: 1.0, patience: 5}
-    dense-8x32: {shape: [256, 256], filters: [8, 32], alpha: 0.02, patience: 10}
-  # These cases, and FBPG-M, are also timed against one thread and profiled.
-  one_thread: [learning/city, learning/1-image, coding/plain, coding/weighted, coding/wavelet, coding/dense-8x32]
+    plain: {shape: [320, 480], filters: [200, 11, 11], alpha: 1.0, prepared: contrast}
+    weighted: {shape: [320, 480], filters: [200, 11, 11], alpha: 5.0, prepared: noisy}
+    wavelet: {shape: [320, 320], filters: wavelet, alpha: 2.5, prepared: noisy}
+    tiny-8x32: {shape: [64, 64], filters: [32, 8, 8], alpha: 1.0, prepared: contrast}
+    512-12x64: {shape: [512, 512], filters: [64, 12, 12], alpha: 1.0, prepared: contrast}
+    256-16x128: {shape: [256, 256], filters: [128, 16, 16], alpha: 1.0, prepared: contrast}
+    1024-8x32: {shape: [1024, 1024], filters: [32, 8, 8], alpha: 1.0, prepared: contrast}
+    dense-8x32: {shape: [256, 256], filters: [32, 8, 8], alpha: 0.02, prepared: contrast}
+    8x64-at-005: {shape: [256, 256], filters: "G:8x8x64", alpha: 0.005}
+    8x64-at-02: {shape: [256, 256], filters: "G:8x8x64", alpha: 0.02}
+    12x36-at-005: {shape: [256, 256], filters: "G:12x12x36", alpha: 0.005}
+    12x36-at-02: {shape: [256, 256], filters: "G:12x12x36", alpha: 0.02}
+    colour: {shape: [256, 256], filters: "RGB:8x8x3x64", alpha: 0.1}
+    volume: {shape: [64, 64, 32], filters: [25, 5, 5, 3], alpha: 0.1}
+  random: {seed: 0, coding: 4, learning: 2}  # sizes, images, filters and alpha
+  # These are also timed against one thread, and profiled.
+  profiled: [learning/city, learning/5-images, coding/plain, coding/wavelet, coding/12x36-at-02]
 
 studies:
   bundled: {}

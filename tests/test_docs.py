@@ -2,12 +2,14 @@
 
 import os
 import re
+import runpy
 import shlex
 import subprocess
 import sys
 from importlib import import_module
 from operator import attrgetter
 
+import numpy as np
 import pytest
 from PIL import Image
 from support import ROOT, as_uint8, camera, noisy
@@ -40,10 +42,18 @@ def test_python_examples_run(page, photos):
     assert "cdlace" in namespace
 
 
-def test_the_guides_commands_run(photos):
-    lines = "".join(blocks(ROOT / "docs/your-images.md", "sh")).splitlines()
-    commands = [shlex.split(line, comments=True) for line in lines if "unrolled" not in line]
-    assert len(commands) >= 5
+@pytest.mark.parametrize("guide", ["your-images.md", "signals.md", "restoration.md"])
+def test_the_guides_commands_run(guide, photos):
+    Image.fromarray(np.eye(64, dtype=bool)).save("scratches.png")
+    Image.fromarray(np.eye(5, dtype=bool)).save("psf.png")
+    np.save("recording.npy", np.random.default_rng(0).standard_normal((3, 2000)))
+    lines = "".join(blocks(ROOT / "docs" / guide, "sh")).splitlines()
+    commands = [
+        shlex.split(line, comments=True)
+        for line in lines
+        if line.startswith("cdlace") and "unrolled" not in line
+    ]
+    assert len(commands) >= 3
     for command in commands:
         subprocess.run([sys.executable, "-m", *command], check=True)
 
@@ -66,3 +76,13 @@ def test_links_and_function_names_exist(page):
     for module, name in re.findall(r"`([a-z_.]+):([A-Za-z_.]+)`", text):
         if module not in ("public", "bundled"):
             assert callable(attrgetter(name)(import_module(f"cdlace.{module}")))
+
+
+@pytest.mark.parametrize("example", sorted((ROOT / "examples").glob("*.py")), ids=lambda p: p.stem)
+def test_the_gallerys_examples_draw_their_pictures(example, photos):
+    runpy.run_path(str(example))
+    assert (
+        Image.open(f"{example.stem}.png").size
+        == Image.open(ROOT / f"docs/gallery/{example.stem}.png").size
+    )
+    assert example.name in (ROOT / "docs/gallery.md").read_text("utf-8")

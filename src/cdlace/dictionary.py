@@ -96,6 +96,12 @@ class Dictionary:
             else self.filters
         )
 
+    def plot(self, axes: Any) -> None:
+        """Draw the filters on matplotlib `axes`, the most used first."""
+        from cdlace.images.drawing import draw_filters
+
+        draw_filters(axes, self.by_use(), self.multichannel)
+
     def _metadata(self) -> dict[str, Any]:
         names = ("multichannel", "model", "preprocessing", "alpha", "training")
         highpass = asdict(self.highpass) if self.highpass else None

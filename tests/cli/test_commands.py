@@ -1,6 +1,8 @@
+import gc
 import signal
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +10,7 @@ import pytest
 import tifffile
 from numpy.testing import assert_array_equal
 from PIL import Image
+from scipy import ndimage, sparse
 from skimage.metrics import peak_signal_noise_ratio, structural_similarity
 from support import as_uint8, camera, noisy
 
@@ -23,6 +26,7 @@ def run(tmp_path, monkeypatch, capsys):
     """Runs the command in a folder with photo.png, and gives its status, output and error lines."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(signal, "signal", lambda *_: None)
+    monkeypatch.setattr(gc, "set_threshold", lambda *_: None)
     Image.fromarray(NOISY).save("photo.png")
 
     def call(*arguments):
@@ -200,3 +204,77 @@ def test_help_loads_no_numerical_library():
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "adaptive contrast" in done.stdout
     assert "numpy" not in done.stderr
+
+
+def test_the_version_is_the_packages(run):
+    assert run("--version")[:2] == (0, f"cdlace {version('cdlace')}\n")
+
+
+def test_encode_writes_the_librarys_codes_and_keeps_them(run):
+    arguments = ("encode", "photo.png", "-o", "z.npz", "--relative-alpha", "0.2")
+    assert run(*arguments)[0] == 0
+    expected = cdlace.encode(NOISY, "cdl-ace", relative_alpha=0.2).toarray()
+    assert_array_equal(sparse.load_npz("z.npz").toarray(), expected)
+    assert "exists" in run(*arguments)[2][0]
+
+
+@pytest.mark.parametrize(
+    ("file", "shape", "options", "filters"),
+    [
+        ("x.npy", (300,), "--ndim 1 --filter-size 9", (9,)),
+        ("x.npy", (300, 2), "--ndim 1 --filter-size 9 --multichannel --rank-one", (2, 9)),
+        ("x.npy", (5, 300), "--ndim 1 --filter-size 9 --batch-size 1", (9,)),
+        ("x.tif", (20, 24, 3), "--filter-size 3x5 --multichannel", (3, 3, 5)),
+        ("x.tif", (9, 12, 14), "--filter-size 2x3x3 --positive", (2, 3, 3)),
+    ],
+)
+def test_any_signal_is_learned_shown_and_coded(run, file, shape, options, filters):
+    values = np.random.default_rng(0).standard_normal(shape).astype("f4")
+    if file.endswith("npy"):
+        np.save(file, values)
+    else:
+        tifffile.imwrite(file, values, photometric="rgb" if shape[-1] == 3 else "minisblack")
+    limits = ("--n-filters", "3", "--max-iter", "3", "--relative-alpha", "0.3")
+    assert run("learn", file, "-o", "d.npz", *limits, *options.split())[::2] == (0, [])
+    assert cdlace.Dictionary.load("d.npz").filters.shape == (3, *filters)
+    assert (
+        run("show", "d.npz")[0] == run("encode", file, "--dictionary", "d.npz", "-o", "z")[0] == 0
+    )
+    found = [cdlace.SparseCodes.load(path).reconstruct() for path in sorted(Path("z").iterdir())]
+    assert np.std(np.squeeze(found) - values) < 0.95 * np.std(values)
+
+
+@pytest.mark.parametrize("orientation", [1, 6])
+def test_blur_and_holes_are_given_as_the_picture_is_shown(run, orientation):
+    psf, holes = np.triu(np.ones((4, 5))), np.eye(64, k=9, dtype=bool)
+    np.save("psf.npy", psf)
+    Image.fromarray(holes).convert("RGB").save("holes.jpg", quality=90)
+    blurred = np.rint(ndimage.convolve(CLEAN * 1.0, psf / psf.sum())).astype("u1")
+    for command, shown in (
+        ("deblur --psf psf.npy", blurred),
+        ("inpaint --holes holes.jpg", CLEAN * ~holes),
+    ):
+        turns = int(orientation == 6)
+        tifffile.imwrite("in.tif", np.rot90(shown, turns), extratags=[(274, "H", 1, orientation)])
+        assert run(*command.split(), "in.tif", "-o", "out.tif", "--overwrite")[::2] == (0, [])
+        found = np.rot90(tifffile.imread("out.tif"), -turns)
+        assert peak_signal_noise_ratio(CLEAN, found) > peak_signal_noise_ratio(CLEAN, shown) + 6
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("deblur photo.png -o x.png", "--psf or --gaussian"),
+        ("deblur photo.png -o x.png --gaussian 900", "at most"),
+        ("inpaint photo.png -o x.png", "no pixel is missing"),
+        ("inpaint photo.png -o x.png --holes nothing.png", "nothing.png"),
+        ("encode photo.png -o x.png", ".npz"),
+        ("learn photo.png -o x.npz --filter-size 3by3", "--filter-size"),
+        ("learn photo.png -o x.npz --ndim 3", "volume"),
+    ],
+)
+def test_bad_requests_write_nothing_and_name_the_cause(run, arguments, message):
+    status, _, errors = run(*arguments.split())
+    assert status == 1
+    assert message in errors[0]
+    assert not list(Path().glob("x.*"))

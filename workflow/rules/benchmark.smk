@@ -3,16 +3,10 @@
 
 BENCH = "results/benchmark"
 BENCHMARK = settings.benchmark
-BENCH_CASES = [f"learning/{name}" for name in BENCHMARK.learning]
-BENCH_CASES += [f"coding/{name}" for name in BENCHMARK.coding]
-HEADLINE = next(iter(BENCHMARK.learning))
-PROFILED = [case.split("/") for case in BENCHMARK.one_thread]
-TRAININGS = [(name, "fast", BENCHMARK.learning[name].stops[-1]) for kind, name in PROFILED if kind == "learning"]
-TRAININGS += [(HEADLINE, "fbpgm", settings.training.max_iter)]
-
-
-wildcard_constraints:
-    number=r"\d+",
+CASES = jobs.benchmark_cases(BENCHMARK)
+RACES = [f"{kind}/{name}" for kind, cases in CASES.items() for name in cases]
+HEADLINE = f"{BENCH}/learning/{next(iter(CASES['learning']))}"
+ALPHACSC = f"{BENCH}/alphacsc"
 
 
 use rule fetch as fetch_benchmark with:
@@ -35,19 +29,75 @@ rule coding_problem:
         pilot=f"{BENCH}/coding/{{name}}/pilot.npz",
     params:
         step=code("study.benchmark.problems:make_coding"),
-        case=lambda w: BENCHMARK.coding[w.name].model_dump(),
+        case=lambda w: CASES["coding"][w.name],
     log:
-        f"{BENCH}/logs/problem/{{name}}.log",
-    threads: 2
+        f"{BENCH}/logs/coding/{{name}}-problem.log",
     resources:
         mem_mb=2000,
     script:
         STEP
 
 
+use rule coding_problem as learning_problem with:
+    input:
+        images=lambda w: f"{BENCH}/data/{CASES['learning'][w.name]['set']}.npz",
+    output:
+        problem=f"{BENCH}/learning/{{name}}/problem.npz",
+        pilot=f"{BENCH}/learning/{{name}}/pilot.npz",
+    params:
+        step=code("study.benchmark.problems:make_learning"),
+        case=lambda w: CASES["learning"][w.name],
+    log:
+        f"{BENCH}/logs/learning/{{name}}-problem.log",
+
+
+rule recording_problem:
+    output:
+        problem=f"{BENCH}/recording/{{name}}/problem.npz",
+    params:
+        step=code("study.benchmark.problems:make_recording"),
+        case=lambda w: CASES["recording"][w.name],
+    log:
+        f"{BENCH}/logs/recording/{{name}}-problem.log",
+    script:
+        STEP
+
+
+rule search_sporco_coding:
+    input:
+        pilot=rules.coding_problem.output.pilot,
+    output:
+        rows=f"{BENCH}/coding/{{name}}/searched.csv",
+    params:
+        step=code("study.benchmark.sporco_side:search_coding"),
+    log:
+        f"{BENCH}/logs/coding/{{name}}-search.log",
+    priority: 1
+    resources:
+        mem_mb=2000,
+    script:
+        STEP
+
+
+use rule search_sporco_coding as search_sporco_learning with:
+    input:
+        pilot=rules.learning_problem.output.pilot,
+    output:
+        rows=f"{BENCH}/learning/{{name}}/searched.csv",
+    params:
+        step=code("study.benchmark.sporco_side:search_learning"),
+        iterations=BENCHMARK.sporco_iterations,
+    log:
+        f"{BENCH}/logs/learning/{{name}}-search.log",
+
+
+SEARCHES = [f"{BENCH}/{race}/searched.csv" for race in RACES if not race.startswith("recording")]
+
+
 rule time_coding:
     input:
         problem=rules.coding_problem.output.problem,
+        after=SEARCHES,
     output:
         rows=f"{BENCH}/coding/{{name}}/cdlace.csv",
     params:
@@ -57,204 +107,172 @@ rule time_coding:
         f"{BENCH}/logs/coding/{{name}}.log",
     threads: lambda _: workflow.cores
     resources:
-        mem_mb=2000,
+        mem_mb=8000,
     script:
         STEP
 
 
-rule time_sporco_coding:
+use rule time_coding as time_sporco_coding with:
     input:
-        **rules.coding_problem.output,
-        ours=f"{BENCH}/coding/{{name}}/cdlace.csv",
+        problem=rules.coding_problem.output.problem,
+        searched=rules.search_sporco_coding.output.rows,
+        ours=rules.time_coding.output.rows,
     output:
-        rows=f"{BENCH}/coding/{{name}}/sporco.csv",
+        rows=f"{BENCH}/coding/{{name}}/race.csv",
     params:
         step=code("study.benchmark.sporco_side:code"),
-        patience=lambda w: BENCHMARK.coding[w.name].patience,
-        threads=BENCHMARK.threads,
     log:
         f"{BENCH}/logs/coding/{{name}}-sporco.log",
     priority: 3
-    threads: lambda _: workflow.cores
-    resources:
-        mem_mb=16000,
-    script:
-        STEP
 
 
-rule time_learning:
+use rule time_coding as time_sporco_learning with:
     input:
-        images=lambda w: f"{BENCH}/data/{BENCHMARK.learning[w.name].set}.npz",
-        after=f"{BENCH}/learning/{{name}}/sporco.npz",
+        problem=rules.learning_problem.output.problem,
+        searched=rules.search_sporco_learning.output.rows,
+        after=SEARCHES,
     output:
-        snapshots=f"{BENCH}/learning/{{name}}/cdlace.npz",
-    params:
-        step=code("study.benchmark.ours:train"),
-        case=lambda w: BENCHMARK.learning[w.name].model_dump(),
-        settings=lambda w: {"solver": "fast", "stops": BENCHMARK.learning[w.name].stops},
-        threads=BENCHMARK.threads,
-    log:
-        f"{BENCH}/logs/learning/{{name}}.log",
-    priority: 3
-    threads: lambda _: workflow.cores
-    resources:
-        mem_mb=2000,
-    script:
-        STEP
-
-
-rule time_fbpgm:
-    input:
-        images=lambda w: f"{BENCH}/data/{BENCHMARK.learning[w.name].set}.npz",
-        after=f"{BENCH}/learning/{{name}}/search-{len(BENCHMARK.sporco) - 1}.npz",
-    output:
-        snapshots=f"{BENCH}/learning/{{name}}/fbpgm.npz",
-    params:
-        step=code("study.benchmark.ours:train"),
-        case=lambda w: BENCHMARK.learning[w.name].model_dump(),
-        settings={"solver": "fbpgm", "stops": [settings.training.max_iter]},
-        threads=BENCHMARK.threads,
-    log:
-        f"{BENCH}/logs/learning/{{name}}-fbpgm.log",
-    priority: 3
-    threads: lambda _: workflow.cores
-    resources:
-        mem_mb=2000,
-    script:
-        STEP
-
-
-rule search_sporco_learning:
-    input:
-        images=lambda w: f"{BENCH}/data/{BENCHMARK.learning[w.name].set}.npz",
-    output:
-        snapshots=f"{BENCH}/learning/{{name}}/search-{{number}}.npz",
+        snapshots=f"{BENCH}/learning/{{name}}/peer.npz",
     params:
         step=code("study.benchmark.sporco_side:train"),
-        case=lambda w: BENCHMARK.learning[w.name].model_dump(),
-        setting=lambda w: BENCHMARK.sporco[int(w.number)],
-        stops=[BENCHMARK.search_iterations],
-        threads=BENCHMARK.threads,
-    log:
-        f"{BENCH}/logs/learning/{{name}}-search-{{number}}.log",
-    threads: lambda _: workflow.cores
-    resources:
-        mem_mb=8000,
-    script:
-        STEP
-
-
-rule time_sporco_learning:
-    input:
-        images=lambda w: f"{BENCH}/data/{BENCHMARK.learning[w.name].set}.npz",
-        searched=[f"{BENCH}/learning/{HEADLINE}/search-{i}.csv" for i in range(len(BENCHMARK.sporco))],
-    output:
-        snapshots=f"{BENCH}/learning/{{name}}/sporco.npz",
-    params:
-        step=code("study.benchmark.sporco_side:train_best"),
-        case=lambda w: BENCHMARK.learning[w.name].model_dump(),
-        candidates=BENCHMARK.sporco,
-        stops=lambda w: BENCHMARK.learning[w.name].sporco_stops,
-        threads=BENCHMARK.threads,
+        iterations=BENCHMARK.sporco_iterations,
     log:
         f"{BENCH}/logs/learning/{{name}}-sporco.log",
-    threads: lambda _: workflow.cores
-    resources:
-        mem_mb=8000,
-    script:
-        STEP
 
 
-rule recode:
-    input:
-        images=lambda w: f"{BENCH}/data/{BENCHMARK.learning[w.name].set}.npz",
-        snapshots=f"{BENCH}/learning/{{name}}/{{method}}.npz",
+rule install_alphacsc:
     output:
-        rows=f"{BENCH}/learning/{{name}}/{{method}}.csv",
+        stamp=f"{ALPHACSC}.txt",
     params:
-        step=code("study.benchmark.recode:recode"),
-        case=lambda w: BENCHMARK.learning[w.name].model_dump(),
+        step=code("study.benchmark.alphacsc_side:install"),
+        folder=ALPHACSC,
     log:
-        f"{BENCH}/logs/recode/{{name}}-{{method}}.log",
-    resources:
-        mem_mb=2000,
+        f"{BENCH}/logs/alphacsc.log",
+    localrule: True
+    priority: 1
     script:
         STEP
 
 
-rule time_small:
+rule time_alphacsc:
+    input:
+        problem=rules.recording_problem.output.problem,
+        after=[rules.install_alphacsc.output.stamp, *SEARCHES],
+    output:
+        snapshots=f"{BENCH}/recording/{{name}}/peer.npz",
+    params:
+        step=code("study.benchmark.alphacsc_side:train"),
+        folder=ALPHACSC,
+        iterations=BENCHMARK.alphacsc_iterations,
+    log:
+        f"{BENCH}/logs/recording/{{name}}-alphacsc.log",
+    threads: lambda _: workflow.cores
+    script:
+        STEP
+
+
+use rule time_coding as time_learning with:
+    input:
+        problem=f"{BENCH}/{{kind}}/{{name}}/problem.npz",
+        theirs=f"{BENCH}/{{kind}}/{{name}}/peer.npz",
+    output:
+        rows=f"{BENCH}/{{kind,learning|recording}}/{{name}}/race.csv",
+    params:
+        step=code("study.benchmark.ours:race"),
+        threads=lambda w: 1 if w.kind == "recording" else BENCHMARK.threads,
+    log:
+        f"{BENCH}/logs/{{kind}}/{{name}}.log",
+    priority: 3
+
+
+use rule time_sporco_learning as time_sporco_iterations with:
+    input:
+        problem=f"{HEADLINE}/problem.npz",
+        after=SEARCHES,
+    output:
+        snapshots=f"{HEADLINE}/cheapest.npz",
+    params:
+        iterations=BENCHMARK.sporco_iterations // 4,
+    log:
+        f"{BENCH}/logs/cheapest.log",
+
+
+use rule time_coding as time_fbpgm with:
+    input:
+        problem=f"{HEADLINE}/problem.npz",
+        theirs=rules.time_sporco_iterations.output.snapshots,
+    output:
+        rows=f"{HEADLINE}/fbpgm.csv",
+    params:
+        step=code("study.benchmark.ours:time_fbpgm"),
+        iterations=settings.training.max_iter,
+    log:
+        f"{BENCH}/logs/fbpgm.log",
+    priority: 3
+
+
+use rule time_coding as time_small with:
     input:
         images=f"{BENCH}/data/bsd68.npz",
+        after=SEARCHES,
     output:
         rows=f"{BENCH}/peers.csv",
     params:
         step=code("study.benchmark.small:peers"),
-        threads=BENCHMARK.threads,
     log:
         f"{BENCH}/logs/peers.log",
-    threads: lambda _: workflow.cores
-    resources:
-        mem_mb=2000,
-    script:
-        STEP
 
 
-rule time_commands:
+use rule time_coding as time_commands with:
     input:
         after=plan.networks,
     output:
         table=plan.tables("commands", BENCH),
     params:
         step=code("study.benchmark.commands:time_commands"),
-        threads=BENCHMARK.threads,
     log:
         f"{BENCH}/logs/commands.log",
-    threads: lambda _: workflow.cores
-    resources:
-        mem_mb=2000,
-    script:
-        STEP
 
 
-rule profile_stages:
+use rule time_commands as time_features with:
+    output:
+        table=plan.tables("features", BENCH),
+    params:
+        step=code("study.benchmark.features:time_features"),
+    log:
+        f"{BENCH}/logs/features.log",
+
+
+use rule time_coding as profile_stages with:
     input:
-        images=[f"{BENCH}/data/{BENCHMARK.learning[name].set}.npz" for name, _, _ in TRAININGS],
-        problems=[f"{BENCH}/coding/{name}/problem.npz" for kind, name in PROFILED if kind == "coding"],
+        problems=[f"{BENCH}/{race}/problem.npz" for race in BENCHMARK.profiled],
+        after=SEARCHES,
     output:
         rows=f"{BENCH}/stages.csv",
     params:
         step=code("study.benchmark.stages:profile_stages"),
-        trainings=[
-            {"name": name, "solver": solver, "iterations": count, "case": BENCHMARK.learning[name].model_dump()}
-            for name, solver, count in TRAININGS
-        ],
-        threads=BENCHMARK.threads,
     log:
         f"{BENCH}/logs/stages.log",
-    threads: lambda _: workflow.cores
-    resources:
-        mem_mb=2000,
-    script:
-        STEP
 
 
 rule benchmark:
     input:
-        ours=[f"{BENCH}/{case}/cdlace.csv" for case in BENCH_CASES],
-        theirs=[f"{BENCH}/{case}/sporco.csv" for case in BENCH_CASES],
-        searched=rules.time_sporco_learning.input.searched,
-        fbpgm=f"{BENCH}/learning/{HEADLINE}/fbpgm.csv",
+        races=[f"{BENCH}/{race}/race.csv" for race in RACES],
+        fbpgm=rules.time_fbpgm.output.rows,
         peers=rules.time_small.output.rows,
-        after=rules.time_commands.output.table,
         stages=rules.profile_stages.output.rows,
+        after=[*rules.time_commands.output.table, *rules.time_features.output.table],
     output:
         table=plan.tables("benchmark", BENCH),
+        overview=plan.tables("speed", BENCH),
         stage_table=plan.tables("stages", BENCH),
         figure=plan.figures("benchmark", BENCH),
     params:
         step=code("study.benchmark.summary:summarise"),
+        names=[race.replace("recording/", "learning/recording, ").replace("/", ": ") for race in RACES],
+        iterations=settings.training.max_iter,
         threads=BENCHMARK.threads,
-        data="Images: City, BSD68 and Train400.",
+        data=f"Images: City, BSD68, Train400 and bundled. Random cases: seed {BENCHMARK.random.seed}.",
     log:
         f"{BENCH}/logs/benchmark.log",
     script:
@@ -263,17 +281,11 @@ rule benchmark:
 
 use rule update_reference as update_benchmark_reference with:
     input:
-        files=[paths[0] for paths in dict(rules.benchmark.output.items()).values()],
+        files=[
+            *(paths[0] for paths in dict(rules.benchmark.output.items()).values()),
+            *(plan.tables(name, BENCH)[0] for name in ("commands", "features")),
+        ],
     params:
         **copied_to(ROOT / "results/reference/benchmark"),
     log:
         f"{BENCH}/logs/update_reference.log",
-
-
-use rule update_reference as update_commands_reference with:
-    input:
-        files=rules.time_commands.output.table[:1],
-    params:
-        **copied_to(ROOT / "results/reference/benchmark"),
-    log:
-        f"{BENCH}/logs/update_commands_reference.log",

@@ -44,7 +44,7 @@ rule report_page:
         page=f"{OUT}/report.html",
     params:
         step=code("study.reports.page:write_report"),
-        config=settings.model_dump(exclude={"data_mirror", "check", "unrolled", "sensitivity", "benchmark"}),
+        config=settings.model_dump(exclude={"data_mirror", "check", "unrolled", "sensitivity", "inverse", "benchmark"}),
         logs=LOGS,
     log:
         f"{LOGS}/report_page.log",

@@ -95,7 +95,7 @@ def learn(
             Without them the images must be clean, and get synthetic noise. Ones that look noisy are
             refused, unless `assume_clean`.
         start: for "unrolled", a denoiser to fine-tune, its file, or "shipped".
-        device: for "unrolled", "cpu" or "cuda".
+        device: for "unrolled", torch's device. Only "cpu" has been run.
         checkpoint: a file to save to every `checkpoint_interval` seconds, and to resume from.
         callback: called with the iteration and the objective after each iteration.
 

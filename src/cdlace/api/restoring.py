@@ -14,7 +14,7 @@ from cdlace.dictionary import Dictionary
 from cdlace.images import scale
 from cdlace.images.channels import sigma_between_holes
 from cdlace.images.colour import opponent_basis
-from cdlace.images.missing import filled
+from cdlace.images.missing import filled, missing_pixels
 from cdlace.io.formats.picture import stored
 from cdlace.problem.operators import blur_margins, blurring, sampling
 from cdlace.references import resolve
@@ -74,6 +74,10 @@ def checked_mask(observed: Any) -> Array:
     return observed != 0
 
 
+def _has_holes(series: Series) -> bool:
+    return any(missing_pixels(series.block(i), series.no_data).any() for i in series.indices())
+
+
 @dataclass(frozen=True)
 class Restoration(Request):
     """Deblurring if there is a `psf`, and otherwise inpainting."""
@@ -106,6 +110,8 @@ class Restoration(Request):
         if self.psf is not None and np.greater(self.psf.shape, np.add(sides, 1)).any():
             raise ValueError(f"psf, of shape {self.psf.shape}, is larger than the image, {sides}")
         if self.observed is None:
+            if self.psf is None and not _has_holes(series):
+                raise ValueError("no pixel is missing: mark the holes with a mask, or as NaN")
             return series
         if self.observed.shape not in (sides, series.shape):
             raise ValueError(f"the mask has shape {self.observed.shape}, and the image {sides}")

@@ -1,5 +1,7 @@
 """The `cdlace` command. Each subcommand imports its work late, so that `--help` is quick."""
 
+import atexit
+import gc
 import signal
 import sys
 from pathlib import Path
@@ -358,6 +360,9 @@ def reproduce(context: typer.Context) -> None:
 def main() -> None:
     # Unwinding on SIGTERM, as on Ctrl-C, removes any half-written file.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Imports make a million objects that live to the end, and searching them costs a fifth of a second.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         app()
     except (ValueError, OSError, MemoryError) as error:

@@ -2,8 +2,9 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import cache
+from contextlib import ExitStack, contextmanager
+from functools import cache, partial
+from typing import Any
 
 
 def say(line: str) -> None:
@@ -24,33 +25,30 @@ def describe(error: BaseException) -> str:
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
     """A function of (text, done, total). Its bar appears once there is more than one step."""
-    from rich import progress
-    from rich.console import Console
-
     from cdlace import backends
 
-    bar = progress.Progress(
-        progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(),
-        progress.MofNCompleteColumn(),
-        progress.TimeRemainingColumn(elapsed_when_finished=True),
-        console=Console(stderr=True),
-    )
-    task = bar.add_task("")
+    @cache
+    def started() -> Any:
+        from rich import progress  # slow to load, and one step needs no bar
+        from rich.console import Console
+
+        bar = progress.Progress(
+            progress.TextColumn("{task.description}", markup=False),
+            progress.BarColumn(),
+            progress.MofNCompleteColumn(),
+            progress.TimeRemainingColumn(elapsed_when_finished=True),
+            console=Console(stderr=True),
+        )
+        return partial(stack.enter_context(bar).update, bar.add_task(""))
 
     def update(text: str, done: int, total: int) -> None:
         if total > 1:
-            bar.update(task, description=printable(text), completed=done, total=total)
-            bar.start()
+            started()(description=printable(text), completed=done, total=total)
 
     @cache  # so that it is said once
     def announce() -> None:
         if sys.stderr.isatty():
             say("compiling the kernels, which happens once")
 
-    try:
-        with backends.current().on_compilation(announce):
-            yield update
-    finally:
-        if bar.live.is_started:
-            bar.stop()
+    with ExitStack() as stack, backends.current().on_compilation(announce):
+        yield update

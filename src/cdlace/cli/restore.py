@@ -1,6 +1,5 @@
 """`cdlace deblur` and `cdlace inpaint`."""
 
-import math
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +10,7 @@ from cdlace.arrays import Array
 from cdlace.cli.denoise import Batch, parse_sigma
 from cdlace.images.contrast import to_grey
 from cdlace.io.pictures import open_picture
+from cdlace.problem.operators import gaussian_psf
 from cdlace.threads import use_threads
 
 
@@ -32,9 +32,7 @@ def read_psf(path: Path | None, gaussian: float | None) -> Array:
         return checked_psf(to_grey(_layers(path)))
     if not gaussian or not 0 < 7 * gaussian < MAX_PSF_SIDE - 2:
         raise ValueError(f"--gaussian must be above 0, and at most {(MAX_PSF_SIDE - 2) // 7}")
-    reach = math.ceil(3.5 * gaussian)
-    bell = np.exp(-0.5 * (np.arange(-reach, reach + 1) / gaussian) ** 2)
-    return checked_psf(np.outer(bell, bell))
+    return gaussian_psf(gaussian)
 
 
 def read_observed(holes: Path | None, observed: Path | None) -> Array | None:

@@ -1,5 +1,7 @@
 """The forward operators of blurring and of missing pixels, on (channels, rows, columns)."""
 
+import math
+
 import numpy as np
 from scipy import fft
 
@@ -19,6 +21,12 @@ def sampling(observed: Array) -> Forward:
         lambda r, shift: r / (kept + shift),
         1.0,
     )
+
+
+def gaussian_psf(width: float) -> Array:
+    reach = math.ceil(3.5 * width)
+    bell = np.exp(-0.5 * (np.arange(-reach, reach + 1) / width) ** 2)
+    return np.outer(bell, bell) / bell.sum() ** 2
 
 
 def blur_margins(psf: Array) -> list[tuple[int, int]]:

@@ -12,7 +12,7 @@ from cdlace.solvers.starts import patch_at, patch_filters
 
 _EVENTS = 48  # of each filter's strongest codes are averaged
 _MOST_FILTERS = 64  # with more, the others make up for a poor one, and no repair pays
-_SHIFT_GAIN = 1.03  # in energy
+_ALMOST = 0.99  # of the most energy that a window holds
 _ALIKE = 0.8
 
 
@@ -40,9 +40,11 @@ def _recentred(model: Model, sizes: Array) -> tuple[Array, Array]:
         energy = np.square(around).reshape(-1, *around.shape[-len(support) :]).sum(0)
         for axis, size in enumerate(sizes[k]):
             energy = sliding_window_view(energy, size, axis).sum(-1)
-        if energy.max() > _SHIFT_GAIN * energy[*reach]:
-            corner = np.unravel_index(energy.argmax(), energy.shape)
-            filters[k], moved[k] = patch_at(around, list(map(int, corner)), support), True
+        # An atom that is smaller than its filter fits in many windows. Take the middle one.
+        good = np.argwhere(energy >= _ALMOST * energy.max())
+        corner = good[np.square(good - good.mean(0)).sum(1).argmin()]
+        if (corner != reach).any() and energy.any():
+            filters[k], moved[k] = patch_at(around, corner.tolist(), support), True
     return filters, moved
 
 

@@ -22,7 +22,7 @@ def plain_steps(
     noise: Tensor,
     start: Tensor | None,
 ) -> tuple[Tensor, Tensor]:
-    """The steps as torch's own operations. A GPU runs these, and the kernels are tested on them."""
+    """The steps as torch's own operations. The kernels are tested against them."""
     size, padding = architecture.size, architecture.size - STRIDE
     target, noise = target.permute(0, 3, 1, 2), noise.permute(0, 3, 1, 2)
     for axis in (2, 3):

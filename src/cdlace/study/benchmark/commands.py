@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from PIL import Image
 
 from cdlace.api.denoise import denoise
 from cdlace.arrays import Array
@@ -69,9 +70,22 @@ def _commands(folder: str, threads: int) -> Iterator[dict[str, Any]]:
         )
         work = f"cdlace denoise, {rows}×{columns} {kind}, {cache} cache"
         yield run(work, "denoise", f"{rows}.png", "-o", "out.png", "--overwrite")
+    variables["NUMBA_CACHE_DIR"] = str(Path(folder, "empty"))
     for cache in ("cold", "warm"):
         work = f"cdlace learn, one 512×512 image, {cache} cache"
         yield run(work, "learn", "512.png", "-o", "out.npz", "--overwrite")
+    Image.fromarray(np.random.default_rng(0).random((512, 512)) < 0.5).save(
+        Path(folder, "holes.png")
+    )
+    others = {
+        "encode": "codes.npz",
+        "deblur --gaussian 1.6": "out.png",
+        "inpaint --holes holes.png": "out.png",
+    }
+    for command, output in others.items():
+        arguments = (*command.split(), "512.png", "-o", output, "--overwrite")
+        run("", *arguments)  # fills the cache
+        yield run(f"cdlace {arguments[0]}, 512×512 grey, warm cache", *arguments)
 
 
 def time_commands(threads: int, table: list[Path]) -> None:

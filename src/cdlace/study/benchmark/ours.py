@@ -1,5 +1,6 @@
-"""cdlace's side. Each function runs on a small input before the clock starts, to load kernels."""
+"""cdlace's side. Each function runs once before the clock starts, to load kernels."""
 
+import math
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -10,15 +11,20 @@ import numpy as np
 from cdlace.api.encode import encode
 from cdlace.api.learn import learn
 from cdlace.arrays import Array
-from cdlace.study.benchmark.problems import load_coding, training_images
-from cdlace.study.datasets.archives import write_images
+from cdlace.solvers.code_block import CodeBlock
+from cdlace.solvers.fit import DataFit
+from cdlace.solvers.model import Model
+from cdlace.solvers.pursuit import solve_codes
+from cdlace.study.benchmark.problems import Problem
 from cdlace.study.jobs.runner import peak_megabytes
 from cdlace.study.tables.rows import write_rows
 
+TARGET = 1.001  # coding is timed to 0.1% above the minimum
 _RUNS = 9
+_STOPS = sorted({round(1.15**power) for power in range(39)})  # iterations, up to 200
 
 
-def median_times(run: Callable[[Callable[[], None]], None], budget: float = 4.0) -> list[float]:
+def median_times(run: Callable[[Callable[[], None]], None], budget: float = 2.0) -> list[float]:
     """The median seconds before each call of `run`'s argument, over repeats within `budget`."""
     runs: list[list[float]] = []
     while len(runs) < _RUNS and sum(times[-1] - times[0] for times in runs) < budget:
@@ -27,11 +33,23 @@ def median_times(run: Callable[[Callable[[], None]], None], budget: float = 4.0)
     return np.median(np.diff(runs), axis=0).tolist()
 
 
+def median_time(function: Callable[[], object], budget: float = 2.0) -> float:
+    def run(tick: Callable[[], None]) -> None:
+        function()
+        tick()
+
+    return median_times(run, budget)[0]
+
+
+def coder(problem: Problem, **settings: Any) -> Callable[..., Any]:
+    arguments = (problem.signal, problem.dictionary, problem.alpha)
+    return lambda **more: encode(*arguments, weights=problem.weights, **settings, **more)
+
+
 def code(problem: Path, threads: int, rows: Path) -> None:
-    """The objective against time, on to a duality gap that fixes the minimum for both sides."""
-    image, filters, alpha, weights = load_coding(problem)
-    encode(image[:48, :48], filters, alpha / 2, tol=0.1, threads=threads)
-    objectives: list[float] = []
+    """One call with default settings: the time to the target, and to its own stop."""
+    solve, objectives = coder(Problem.load(problem), threads=threads), list[float]()
+    solve(tol=0.5)
 
     def run(tick: Callable[[], None]) -> None:
         def record(objective: float) -> None:
@@ -39,36 +57,65 @@ def code(problem: Path, threads: int, rows: Path) -> None:
             objectives.append(objective)
 
         objectives.clear()
-        encode(image, filters, alpha, weights=weights, tol=2e-3, callback=record, threads=threads)
+        record(solve(callback=record).objective)
 
-    trace = zip(np.cumsum(median_times(run)).tolist(), objectives, strict=True)
-    write_rows(
-        rows, ({"seconds": s, "objective": o, "peak_mb": peak_megabytes()} for s, o in trace)
+    seconds = np.cumsum(median_times(run))
+    first = np.argmax(np.array(objectives) <= TARGET * objectives[-1])
+    times = {"seconds": seconds[first], "default_s": seconds[-1]}
+    write_rows(rows, [times | {"minimum": objectives[-1], "peak_mb": peak_megabytes()}])
+
+
+def learner(problem: Problem, solver: str, threads: int | None) -> Callable[[int], Array]:
+    """A function that learns `problem`'s filters in a given number of iterations."""
+    settings: dict[str, Any] = {"model": "cdl", "preprocessing": "none", "alpha": problem.alpha}
+    settings |= {"init": problem.dictionary, "solver": solver, "threads": threads, "tol": 0.0}
+    settings |= {"positive": problem.positive, "rank_one": problem.rank_one}
+    learn(list(problem.signal), max_iter=2, **settings)
+    return lambda iterations: learn(list(problem.signal), max_iter=iterations, **settings).filters
+
+
+def recoded(problem: Problem, filters: Array) -> float:
+    """Scores both sides' dictionaries alike, since their own objectives have other boundaries."""
+    if not np.isfinite(filters).all():  # a penalty that made the solver diverge
+        return math.inf
+    support, group = problem.dictionary.support, list(problem.signal)
+    signals = [np.moveaxis(x, -1, 0) for x in group] if problem.multichannel else group
+    block = CodeBlock(
+        Model(DataFit(signals, support), filters), problem.alpha, positive=problem.positive
     )
+    return solve_codes(block, 5e-3, 0.0, 100)[0].objective
 
 
-def learner(
-    images: Path, case: dict[str, Any], solver: str, threads: int | None
-) -> Callable[[int], Array]:
-    """A function that learns `case`'s filters in a given number of iterations."""
-    data, (size, count) = training_images(images, case["images"], case["crop"]), case["filters"]
-    settings: dict[str, Any] = {"model": "cdl", "preprocessing": "none", "alpha": 1.0, "tol": 0.0}
-    settings |= {"n_filters": count, "filter_size": size, "solver": solver, "threads": threads}
-    learn([data[0][:24, :24]], max_iter=3, **settings)
-    return lambda iterations: learn(data, max_iter=iterations, **settings).filters
+def race(problem: Path, theirs: Path, threads: int, rows: Path) -> None:
+    """Time both sides to the peer's last objective, or to our best if we don't reach that."""
+    case, ours = Problem.load(problem), dict[int, float]()
+    with np.load(theirs) as archive:
+        peer = dict(archive)
+    learn_for, goal = learner(case, "fast", threads), recoded(case, peer["filters"][-1])
+    for stop in _STOPS:
+        ours[stop] = recoded(case, learn_for(stop))
+        if ours[stop] <= goal:
+            break
+    stop = min(ours, key=ours.__getitem__)
+    goal = max(goal, ours[stop])
+    first = next(i for i, filters in enumerate(peer["filters"]) if recoded(case, filters) <= goal)
+    times = {"cdlace_s": median_time(lambda: learn_for(stop)), "peer_s": peer["seconds"][first]}
+    memory = {"cdlace_mb": round(peak_megabytes()), "peer_mb": round(float(peer["peak_mb"]))}
+    write_rows(rows, [{"peer": str(peer["setting"])} | times | memory])
 
 
-def train(
-    images: Path, case: dict[str, Any], solver: str, stops: list[int], threads: int, snapshots: Path
-) -> None:
-    """The filters after each of `stops` iterations, each timed from the start."""
-    learn_for, found, filters = learner(images, case, solver, threads), [], {}
-    for stop in stops:
-
-        def run(tick: Callable[[], None], stop: int = stop) -> None:
-            filters[stop] = learn_for(stop)
-            tick()
-
-        label = {"iteration": stop, "seconds": median_times(run)[0], "peak_mb": peak_megabytes()}
-        found.append((label, filters[stop]))
-    write_images(snapshots, found)
+def time_fbpgm(problem: Path, theirs: Path, iterations: int, threads: int, rows: Path) -> None:
+    """Equal numbers of iterations, and so not equal quality. The peer's time is scaled up."""
+    learn_for = learner(Problem.load(problem), "fbpgm", threads)
+    with np.load(theirs) as peer:
+        done = peer["iterations"][-1]
+        row = {"peer": f"{peer['setting']}, scaled from {done} iterations"}
+        row |= {"cdlace_s": median_time(lambda: learn_for(iterations))}
+        row |= {"peer_s": peer["seconds"][-1] * iterations / done}
+        write_rows(
+            rows,
+            [
+                row
+                | {"cdlace_mb": round(peak_megabytes()), "peer_mb": round(float(peer["peak_mb"]))}
+            ],
+        )

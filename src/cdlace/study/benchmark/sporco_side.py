@@ -1,7 +1,8 @@
-"""SPORCO's side: float32, searched penalties, and no time counted for FFT plans or objectives."""
+"""SPORCO's side: float32, HighMemSolve, searched penalties, and no time for plans or objectives."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -10,121 +11,147 @@ import sporco.fft
 from sporco.admm.cbpdn import ConvBPDN
 from sporco.dictlrn.cbpdndl import ConvBPDNDictLearn
 
-from cdlace.api.encode import encode
-from cdlace.arrays import Array
-from cdlace.dictionary import Dictionary
-from cdlace.study.benchmark.problems import Coding, load_coding, training_images
-from cdlace.study.benchmark.summary import TARGET
-from cdlace.study.datasets.archives import write_images
+from cdlace.study.benchmark.ours import TARGET, coder, recoded
+from cdlace.study.benchmark.problems import Problem
+from cdlace.study.experiments.search import search_grid
 from cdlace.study.jobs.runner import peak_megabytes
 from cdlace.study.tables.rows import read_rows, write_rows
 
-_STRIDE = 5  # iterations between looks at the objective
+_STRIDE, _MOST_ITERATIONS = 5, 1000  # between looks at the objective, and in all
+_GRID = {"points": 1, "ratio": 2.5, "max_points": 12}
 
 
-def _coding_trace(problem: Coding, rho: float | None) -> Iterator[tuple[float, float]]:
-    """(seconds, objective) of ADMM. Without `rho`, SPORCO adapts the penalty itself."""
-    options: dict[str, Any] = {"MaxMainIter": _STRIDE, "RelStopTol": 0.0, "FastSolve": True}
-    options |= {"rho": rho, "AutoRho": {"Enabled": False}} if rho else {}
-    weights, margin = np.ones((), np.float32), problem.filters.shape[-1] - 1
+def _least(cost: Callable[[float], float], start: float) -> float:
+    """On a geometric grid that grows until its best point has a worse one on either side."""
+    points = search_grid(lambda value: {"validation_psnr": -cost(value)}, start, **_GRID)  # type: ignore[arg-type]
+    (best,) = (point for point in points if point["chosen"])
+    if best["on_edge"]:
+        raise ValueError(f"SPORCO's best setting, {best['parameter']}, is on the search's edge")
+    return best["parameter"]
+
+
+def _admm(rho: float | None) -> dict[str, Any]:
+    """Without `rho`, SPORCO adapts the penalty itself."""
+    fixed = {"rho": rho, "AutoRho": {"Enabled": False}} if rho else {}
+    return {"FastSolve": True, "HighMemSolve": True, **fixed}
+
+
+def _code(problem: Problem, rho: float | None, goal: float, most: float) -> tuple[float, float]:
+    """The seconds and iterations to `goal`, or to `most`. The excess then counts as iterations."""
+    options: dict[str, Any] = _admm(rho) | {"MaxMainIter": _STRIDE, "RelStopTol": 0.0}
+    weights, support = np.ones((), np.float32), problem.dictionary.support
     if problem.weights is not None:
-        inner = np.moveaxis(problem.weights[:, margin:, margin:], 0, -1)
+        inner = np.moveaxis(problem.weights[:, support[0] - 1 :, support[1] - 1 :], 0, -1)
         weights = options["L1Weight"] = np.ascontiguousarray(inner)[:, :, None, None]
 
     def build(**changes: Any) -> Any:
-        bank = Dictionary(problem.filters).to_sporco()
-        return ConvBPDN(
-            bank, problem.image, problem.alpha, ConvBPDN.Options(options | changes), dimK=0
-        )
+        arguments = (problem.dictionary.to_sporco(), problem.signal, problem.alpha)
+        return ConvBPDN(*arguments, ConvBPDN.Options(options | changes), dimK=0, dimN=len(support))
 
     build(MaxMainIter=1).solve()
-    began = time.perf_counter()
+    began, iterations = time.perf_counter(), 0
     solver = build()
     while True:
         solver.solve()
-        seconds = time.perf_counter() - began
-        misfit = np.sum((solver.reconstruct().squeeze() - problem.image) ** 2, dtype=float) / 2
-        yield seconds, misfit + problem.alpha * np.sum(weights * np.abs(solver.Y), dtype=float)
+        seconds, iterations = time.perf_counter() - began, iterations + _STRIDE
+        misfit = np.sum((solver.reconstruct().squeeze() - problem.signal) ** 2, dtype=float) / 2
+        objective = misfit + problem.alpha * np.sum(weights * np.abs(solver.Y), dtype=float)
+        if objective <= goal or iterations >= most:
+            return seconds, iterations + float(objective / goal - 1)
         began = time.perf_counter() - seconds
 
 
-def _best_penalty(problem: Coding) -> float | None:
-    """The ρ that reaches the target in the fewest iterations, or comes closest in 300."""
-    minimum = encode(
-        problem.image, problem.filters, problem.alpha, weights=problem.weights
-    ).objective
-    outcomes: dict[float | None, tuple[int, float]] = {}
-    for rho in (3.0, 10.0, 30.0, 100.0, 1.0, 300.0, None):
-        budget = min(outcomes.values(), default=(300 // _STRIDE,))[0]
-        for looks, (_, objective) in enumerate(_coding_trace(problem, rho), 1):
-            if objective <= TARGET * minimum or looks >= budget:
-                outcomes[rho] = (looks, objective)
-                break
-    return min(outcomes, key=outcomes.__getitem__)
+def search_coding(pilot: Path, rows: Path) -> None:
+    """The ρ that reaches the target in the fewest iterations, unless SPORCO's own rule does."""
+    problem, sporco.fft.pyfftw_threads = Problem.load(pilot), 1
+    goal, tried = TARGET * coder(problem)().objective, dict[float | None, float]()
+
+    def cost(rho: float | None) -> float:
+        tried[rho] = _code(problem, rho, goal, min(tried.values(), default=_MOST_ITERATIONS))[1]
+        return tried[rho]
+
+    level = problem.alpha if problem.weights is None else 3 * problem.alpha
+    fixed = _least(cost, float(f"{(4 * level / problem.signal.std()) ** 0.7 * 2:.2g}"))
+    write_rows(rows, [{"rho": fixed if tried[fixed] <= cost(None) else 0}])
 
 
-def code(problem: Path, pilot: Path, ours: Path, patience: float, threads: int, rows: Path) -> None:
-    """Run to the target, or give up after `patience` times the seconds that cdlace needed."""
+def code(problem: Path, searched: Path, ours: Path, threads: int, rows: Path) -> None:
     sporco.fft.pyfftw_threads = threads
-    rho, theirs = _best_penalty(load_coding(pilot)), []
-    reference = [(float(row["seconds"]), float(row["objective"])) for row in read_rows(ours)]
-    goal = TARGET * reference[-1][1]
-    limit = patience * next(seconds for seconds, objective in reference if objective <= goal)
-    for seconds, objective in _coding_trace(load_coding(problem), rho):
-        theirs.append(
-            {"seconds": seconds, "objective": objective, "setting": f"rho={rho or 'auto'}"}
-        )
-        if objective <= goal or seconds > limit:
-            break
-    write_rows(rows, (point | {"peak_mb": peak_megabytes()} for point in theirs))
+    (mine,), rho = read_rows(ours), float(read_rows(searched)[0]["rho"])
+    goal = TARGET * float(mine["minimum"])
+    seconds, iterations = _code(Problem.load(problem), rho, goal, _MOST_ITERATIONS)
+    row = {"peer": f"SPORCO, ρ = {f'{rho:.2g}' if rho else 'auto'}", "cdlace_s": mine["seconds"]}
+    row |= {
+        "peer_s": seconds,
+        "default_s": mine["default_s"],
+        "reached": iterations < _MOST_ITERATIONS,
+    }
+    memory = {"cdlace_mb": round(float(mine["peak_mb"])), "peer_mb": round(peak_megabytes())}
+    write_rows(rows, [row | memory])
 
 
-def train(
-    images: Path,
-    case: dict[str, Any],
-    setting: list[Any],
-    stops: list[int],
-    threads: int,
-    snapshots: Path,
-) -> None:
-    """`setting` is the code update, its ρ or L, the filter update, and its ρ or its L per pixel."""
-    sporco.fft.pyfftw_threads = threads
-    data = np.stack(training_images(images, case["images"], case["crop"]), -1).astype("f4")
-    (size, count), (codes, code_penalty, filters, filter_penalty) = case["filters"], setting
-    start = np.random.default_rng(0).standard_normal((size, size, count)).astype("f4")
-
-    def inner(method: str, penalty: float) -> dict[str, Any]:
-        return {"FastSolve": True} | (
-            {"L": penalty} if method == "pgm" else {"rho": penalty, "AutoRho": {"Enabled": False}}
-        )
+def _learn(problem: Problem, setting: dict[str, Any], iterations: int) -> dict[str, Any]:
+    """Snapshots. The codes take ADMM with ρ, or PGM with L; the filters PGM, with L per pixel."""
+    data, method = np.moveaxis(problem.signal, 0, -1), "admm" if "rho" in setting else "pgm"
+    codes = (
+        _admm(float(setting["rho"]))
+        if method == "admm"
+        else {"FastSolve": True, "L": setting["codes"]}
+    )
+    filters = {"FastSolve": True, "L": data.size * float(setting["filters"])}
 
     def build() -> Any:
-        scale = data.size if filters == "pgm" else 1
-        options = {
-            "CBPDN": inner(codes, code_penalty),
-            "CCMOD": inner(filters, scale * filter_penalty),
-        }
-        methods = {"xmethod": codes, "dmethod": filters}
-        chosen = ConvBPDNDictLearn.Options({"MaxMainIter": 1, **options}, **methods)
-        return ConvBPDNDictLearn(start, data, 1.0, chosen, dimK=1, **methods)
+        methods = {"xmethod": method, "dmethod": "pgm"}
+        options = ConvBPDNDictLearn.Options(
+            {"MaxMainIter": 1, "CBPDN": codes, "CCMOD": filters}, **methods
+        )
+        return ConvBPDNDictLearn(
+            problem.dictionary.to_sporco(), data, problem.alpha, options, dimK=1, **methods
+        )
 
     build().solve()
     began = time.perf_counter()
     solver, found = build(), []
-    for iteration in range(1, max(stops) + 1):
+    for iteration in range(1, iterations + 1):
         solver.solve()
-        if iteration in stops:
-            label = {
-                "iteration": iteration,
-                "seconds": time.perf_counter() - began,
-                "peak_mb": peak_megabytes(),
-            }
-            bank: Array = np.moveaxis(solver.getdict().reshape(size, size, count), -1, 0).copy()
-            found.append((label | {"setting": " ".join(map(str, setting))}, bank))
-    write_images(snapshots, found)
+        if iteration % max(iterations // 10, 1) == 0:
+            bank = np.moveaxis(solver.getdict().squeeze(), -1, 0).copy()
+            found.append((iteration, time.perf_counter() - began, bank))
+    return dict(zip(("iterations", "seconds", "filters"), zip(*found, strict=True), strict=True))
 
 
-def train_best(searched: list[Path], candidates: list[list[Any]], **arguments: Any) -> None:
-    """`train` with the setting whose short run gave the best dictionary."""
-    scores = [float(read_rows(path)[-1]["objective"]) for path in searched]
-    train(setting=candidates[int(np.argmin(scores))], **arguments)
+def search_learning(pilot: Path, iterations: int, rows: Path) -> None:
+    """ρ and L in turn, until neither moves. Runs shorter than the race would rank them otherwise."""
+    problem, sporco.fft.pyfftw_threads = Problem.load(pilot), 1
+
+    @cache
+    def cost(rho: float, step: float) -> float:
+        with np.errstate(all="ignore"):
+            found = _learn(problem, {"rho": rho, "filters": step}, iterations)
+        return recoded(problem, found["filters"][-1])
+
+    scale = float(problem.signal.var())
+    rho, step, earlier = 4.0, float(f"{scale / len(problem.filters) / 2:.1g}"), None
+    while (rho, step) != earlier:
+        earlier, step = (rho, step), _least(lambda value, rho=rho: cost(rho, value), step)  # type: ignore[misc]
+        rho = _least(lambda value, step=step: cost(value, step), rho)  # type: ignore[misc]
+        earlier = (earlier[0], step) if rho == earlier[0] else earlier
+    write_rows(rows, [{"rho": rho, "filters": step}])
+
+
+def train(
+    problem: Path, iterations: int, threads: int, snapshots: Path, searched: Path | None = None
+) -> None:
+    """Without `searched`, it takes the updates that are cheapest for an iteration."""
+    sporco.fft.pyfftw_threads = threads
+    setting: dict[str, Any] = (
+        read_rows(searched)[0] if searched else {"codes": 1000.0, "filters": 0.002}
+    )
+    found = _learn(Problem.load(problem), setting, iterations)
+    name = "SPORCO, PGM"
+    if searched:
+        name = (
+            f"SPORCO, ρ = {float(setting['rho']):.2g}, L = {float(setting['filters']):.2g} a pixel"
+        )
+    with snapshots.open("wb") as file:
+        np.savez(file, setting=name, peak_mb=peak_megabytes(), **found)

@@ -7,13 +7,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from cdlace.api.encode import encode
-from cdlace.study.benchmark.ours import learner, median_times
-from cdlace.study.benchmark.problems import load_coding
+from cdlace.study.benchmark.ours import coder, learner, median_times
+from cdlace.study.benchmark.problems import Problem
 from cdlace.study.tables.rows import write_rows
 from cdlace.threads import use_threads
 
-_SECONDS = 10.0
+_SECONDS = 4.0
+_ITERATIONS = {"fast": 40, "fbpgm": 300}
 
 # The kernels of each stage, by the start of their names. The first match counts.
 _STAGES = {
@@ -55,22 +55,16 @@ def _row(work: str, run: Callable[[], object], threads: int) -> dict[str, Any]:
     return {"work": work, **times, **percent}
 
 
-def profile_stages(
-    images: list[Path],
-    problems: list[Path],
-    trainings: list[dict[str, Any]],
-    threads: int,
-    rows: Path,
-) -> None:
-    """Time and profile each of `trainings` on its `images`, and the coding of `problems`."""
+def profile_stages(problems: list[Path], threads: int, rows: Path) -> None:
+    """Time and profile each problem, whose folder is KIND/NAME. The first also gets FBPG-M."""
     found = []
-    for path, training in zip(images, trainings, strict=True):
-        learn = learner(path, training["case"], training["solver"], None)
-        work = "learning: {name}, {iterations} iterations of {solver}".format_map(training)
-        found.append(_row(work, partial(learn, training["iterations"]), threads))
     for path in problems:
-        image, filters, alpha, weights = load_coding(path)
-        code = partial(encode, image, filters, alpha, weights=weights)
-        code(tol=0.5)  # loads the kernels
-        found.append(_row(f"coding: {path.parent.name}", code, threads))
+        problem, work = Problem.load(path), ": ".join(path.parts[-3:-1])
+        if work.startswith("coding"):
+            coder(problem)(tol=0.5)  # loads the kernels
+            found.append(_row(work, coder(problem), threads))
+            continue
+        for solver, count in list(_ITERATIONS.items())[: 1 + (path == problems[0])]:
+            run = partial(learner(problem, solver, None), count)
+            found.append(_row(f"{work}, {count} iterations of {solver}", run, threads))
     write_rows(rows, found)

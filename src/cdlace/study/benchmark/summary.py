@@ -1,73 +1,77 @@
-"""The benchmark's tables and plots."""
+"""The benchmark's tables and its figure."""
 
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
-from cdlace.images.drawing import BLUE, ORANGE, new_figure, save_figure, styled
+from cdlace.images.drawing import BLUE, GREY, ORANGE, new_figure, save_figure, styled
 from cdlace.study.jobs import provenance
 from cdlace.study.tables.formats import write_table
 from cdlace.study.tables.statistics import read_table
 
-TARGET = 1.001  # coding is timed to 0.1% above the minimum
+_COLUMNS = "work peer cdlace_s peer_s speed_up default_s default_speed_up reached cdlace_mb peer_mb"
 
 
-def _reaching(trace: pd.DataFrame, goal: float) -> tuple[pd.Series, bool]:
-    good = trace[trace["objective"] <= goal]
-    return (good.iloc[0], True) if len(good) else (trace.iloc[-1], False)
+def _rounded(ratios: pd.Series) -> pd.Series:
+    """To two figures, since a shared machine's times vary by a tenth."""
+    return ratios.map(lambda ratio: float(f"{ratio:.2g}"))
 
 
-def _row(
-    work: str, ours: pd.Series, theirs: pd.Series, peer: str, reached: bool = True
-) -> dict[str, Any]:
-    times = {"cdlace_s": ours["seconds"], "peer_s": theirs["seconds"]}
-    memory = {"cdlace_mb": round(ours["peak_mb"]), "peer_mb": round(theirs["peak_mb"])}
-    return {"work": work, "peer": peer, **times, "reached": reached, **memory}
+def _overview(races: pd.DataFrame) -> pd.DataFrame:
+    is_coding = races["work"].str.startswith("coding")
+    groups = {
+        "All cases, to the same objective": races["speed_up"],
+        "Learning": races.loc[~is_coding, "speed_up"],
+        "Coding, to 0.1% above the minimum": races.loc[is_coding, "speed_up"],
+        "Coding, to our default stop": races.loc[is_coding, "default_speed_up"],
+    }
+    ratios = pd.DataFrame(
+        {name: group.agg(["median", "min", "max"]) for name, group in groups.items()}
+    ).T
+    table = ratios.apply(_rounded).set_axis(
+        ["median_speed_up", "least_speed_up", "most_speed_up"], axis=1
+    )
+    return table.assign(n=list(map(len, groups.values()))).rename_axis("work").reset_index()
 
 
 @styled()
 def summarise(
-    ours: list[Path],
-    theirs: list[Path],
-    searched: list[Path],
+    races: list[Path],
+    names: list[str],
     fbpgm: Path,
+    iterations: int,
     peers: Path,
     stages: Path,
     threads: int,
     data: str,
     table: list[Path],
+    overview: list[Path],
     stage_table: list[Path],
     figure: list[Path],
 ) -> None:
-    """`ours` and `theirs` hold a trace for each case, in a folder KIND/CASE."""
-    rows, drawing = [], new_figure(11, 2.6 * -(-len(ours) // 4))
-    for index, paths in enumerate(zip(ours, theirs, strict=True), 1):
-        (mine, other), (kind, case) = map(read_table, paths), paths[0].parts[-3:-1]
-        lowest = min(mine["objective"].min(), other["objective"].min())
-        goal = TARGET * lowest if kind == "coding" else other["objective"].iloc[-1]
-        (first, arrived), (second, reached) = _reaching(mine, goal), _reaching(other, goal)
-        if not arrived:
-            raise ValueError(f"cdlace did not reach SPORCO's objective in {kind} {case}")
-        rows.append(
-            _row(f"{kind}: {case}", first, second, f"SPORCO ({second['setting']})", reached)
-        )
-        axes = drawing.add_subplot(-(-len(ours) // 4), 4, index)
-        for trace, label, colour in ((mine, "cdlace", ORANGE), (other, "SPORCO", BLUE)):
-            excess = (trace["objective"] / lowest - 1).where(lambda value: value > 1e-5)
-            axes.loglog(trace["seconds"], excess, ".-", color=colour, label=label, markersize=4)
-        axes.axhline(goal / lowest - 1, color="k", linewidth=0.8, linestyle=":", label="Goal")
-        axes.set(title=f"{kind}: {case}", xlabel="Seconds", ylabel="Objective / lowest − 1")
-        axes.tick_params(which="minor", labelbottom=False, labelleft=False)
-    drawing.axes[0].legend()
-    paper, short = read_table(fbpgm).iloc[-1], read_table(searched)
-    cheapest = short.loc[(short["seconds"] / short["iteration"]).idxmin()].copy()
-    cheapest["seconds"] *= paper["iteration"] / cheapest["iteration"]
-    peer = f"SPORCO ({cheapest['setting']}), scaled from {cheapest['iteration']} iterations"
-    rows.append(_row(f"{paper['iteration']:.0f} iterations of FBPG-M", paper, cheapest, peer))
-    result = pd.concat([pd.DataFrame(rows), read_table(peers).assign(reached=True)])
-    result.insert(4, "speed_up", result["peer_s"] / result["cdlace_s"])
+    """`races` holds a row for each of `names`."""
+    paper = read_table(fbpgm).assign(work=f"{iterations} iterations of FBPG-M")
+    parts = [read_table(races).assign(work=names), paper, read_table(peers)]
+    rows = pd.concat(parts, ignore_index=True)
+    rows["speed_up"] = _rounded(rows["peer_s"] / rows["cdlace_s"])
+    rows["default_speed_up"] = _rounded(rows["peer_s"] / rows["default_s"])
+    rows["reached"] = rows["reached"].ne(False)
+    rows = rows[_COLUMNS.split()].astype({"cdlace_mb": "Int64", "peer_mb": "Int64"})
     note = f"{threads} threads on {provenance.environment()['hardware']}. {data}"
-    write_table("benchmark", result.astype({"cdlace_mb": "Int64", "peer_mb": "Int64"}), table, note)
+    write_table("benchmark", rows, table, note)
+    write_table("speed", _overview(rows[: len(names)]), overview, note)
     write_table("stages", read_table(stages), stage_table, note)
+    shown, drawing = (
+        rows[: len(names)].sort_values("speed_up"),
+        new_figure(7.5, 1 + 0.22 * len(names)),
+    )
+    axes = drawing.subplots()
+    axes.hlines(shown["work"], 1, shown["speed_up"], color="0.85", linewidth=1)
+    axes.plot(shown["speed_up"], shown["work"], "o", color=ORANGE, label="To the same objective")
+    axes.plot(
+        shown["default_speed_up"], shown["work"], "d", color=BLUE, label="To our default stop"
+    )
+    axes.axvline(shown["speed_up"].median(), color=GREY, linestyle=":", label="Median")
+    axes.set(xscale="log", xlabel="Times faster than the peer", xlim=(1, None), ymargin=0.02)
+    axes.legend(loc="lower right")
     save_figure(drawing, figure, note)

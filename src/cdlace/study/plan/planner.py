@@ -3,12 +3,13 @@
 from dataclasses import fields
 from importlib.util import find_spec
 from pathlib import Path
+from random import Random
 from typing import Any
 
 from cdlace.denoisers.registry import METHODS, Setting
 from cdlace.problem import paper
 from cdlace.study.jobs.digest import PACKAGE, reference
-from cdlace.study.plan.schema import Section, Settings, Training, Variation, Weighting
+from cdlace.study.plan.schema import Benchmark, Section, Settings, Training, Variation, Weighting
 from cdlace.study.plan.settings import merged
 
 TABLE1_METHODS = ["noisy", "wiener", "tv", "cdl", "cdl-ace"]
@@ -26,6 +27,7 @@ ABLATIONS: dict[str, dict[str, Any]] = {
     "no-pyramid": {"steps": [20]},
 }
 SHIPPED = PACKAGE / "shipped"
+_INVERSE_ROLES: Any = ("test", "validation")
 _AS_PUBLISHED = {"wiener": {"as_published": True}}
 _LOADERS = ("denoisers.unrolled.network:UnrolledDenoiser", "dictionary:Dictionary")
 
@@ -33,6 +35,10 @@ _LOADERS = ("denoisers.unrolled.network:UnrolledDenoiser", "dictionary:Dictionar
 def _as(kind: Any, section: Section) -> Any:
     """The dataclass `kind`, filled from a section of the configuration."""
     return kind(**section.model_dump(include={field.name for field in fields(kind)}))
+
+
+def _listed(sources: list[str]) -> str:
+    return ", ".join(s if ":" in s else Path(s).name or s for s in sources)
 
 
 def names(levels: list[float]) -> list[str]:
@@ -76,6 +82,30 @@ def pair_methods(baselines: list[str]) -> list[str]:
     return ["noisy", *baselines * len(installed("bm3d")), "unrolled-blind"]
 
 
+def benchmark_cases(benchmark: Benchmark) -> dict[str, dict[str, dict[str, Any]]]:
+    """By kind and name: those that are listed, and those that are drawn at random."""
+    listed = benchmark.model_dump(include={"learning", "recording", "coding"})
+    cases = {kind: {n: case for n, case in named.items() if case} for kind, named in listed.items()}
+    dice = Random(benchmark.random.seed)
+
+    def common() -> dict[str, Any]:
+        alpha = float(f"{0.01 * 30 ** dice.random():.2g}")
+        return {"alpha": alpha, "prepared": "highpass", "first": dice.randrange(60)}
+
+    for number in range(1, benchmark.random.coding + 1):
+        filters = dice.choice(["G:8x8x32", "G:8x8x96", "G:8x8x128", "G:12x12x72", "G:12x12x144"])
+        shape = [32 * dice.randint(4, 10) for _ in range(2)]
+        cases["coding"][f"random-{number}"] = common() | {"filters": filters, "shape": shape}
+    for number in range(1, benchmark.random.learning + 1):
+        size, data = (
+            dice.randint(6, 14),
+            {"images": dice.randint(1, 6), "side": 32 * dice.randint(2, 5)},
+        )
+        filters_of = {"filters": (dice.randint(12, 64), size, size), "set": "train400"}
+        cases["learning"][f"random-{number}"] = common() | data | filters_of
+    return cases
+
+
 class Plan:
     """A dictionary is named KIND-FILTERS, or KIND-FILTERS.VARIATION in the sensitivity study."""
 
@@ -114,10 +144,18 @@ class Plan:
         for role in roles:
             images = self.images(role)
             crop = f" (central {images['crop']} pixels)" if images["crop"] else ""
-            sources = ", ".join(s if ":" in s else Path(s).name or s for s in images["sources"])
+            sources = _listed(images["sources"])
             remark = "" if role in titles else ", a stand-in for the paper's unnamed image"
             parts.append(f"{titles.get(role, 'Test')}: {sources}{crop}{remark}.")
         return " ".join(parts)
+
+    def inverse_note(self) -> str:
+        inverse = self.settings.inverse
+        test, tuning = (
+            f"{_listed(getattr(inverse, role))} (central {inverse.crop[role]} pixels)"
+            for role in _INVERSE_ROLES
+        )
+        return f"Test: {test}. Tuning: one in {inverse.every} of {tuning}."
 
     def _training(self, variation: str) -> Training:
         changes = self.variations[variation].training if variation else {}

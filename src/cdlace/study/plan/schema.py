@@ -169,30 +169,66 @@ class Unrolled(Section):
     validation_sigma: Levels
 
 
-class LearningCase(Section):
+Task = Literal[
+    "gaussian-blur",
+    "camera-shake",
+    "half-missing",
+    "scratches",
+    "fourier-4",
+    "fourier-8",
+    "tomography",
+]
+
+
+class Inverse(Section):
+    tasks: Annotated[list[Task], *_LIST]
+    test: Sources
+    validation: Sources
+    crop: dict[Literal["test", "validation"], Count]
+    every: Count
+    search: Search
+
+
+class Case(Section):
+    alpha: Positive
+    prepared: Literal["contrast", "highpass", "noisy"] = "highpass"
+    first: Annotated[int, Field(ge=0)] = 0
+
+
+class LearningCase(Case):
     set: Name
     images: Count
-    crop: Count | None = None
+    side: Count
+    filters: tuple[Count, Count, Count]
+
+
+class CodingCase(Case):
+    shape: Annotated[list[Count], Field(min_length=2, max_length=3)]
+    filters: Annotated[list[Count], Field(min_length=3, max_length=4)] | str
+
+
+class RecordingCase(Section):
+    channels: Count
+    samples: Count
     filters: tuple[Count, Count]
-    stops: list[Count]
-    sporco_stops: list[Count]
+    rank_one: bool
 
 
-class CodingCase(Section):
-    shape: tuple[Count, Count]
-    filters: tuple[Count, Count] | Literal["wavelet"]
-    alpha: Positive
-    weighted: bool = False
-    patience: Positive
+class RandomCases(Section):
+    seed: int
+    coding: Annotated[int, Field(ge=0)]
+    learning: Annotated[int, Field(ge=0)]
 
 
 class Benchmark(Section):
     threads: Count
-    learning: dict[Name, LearningCase]
-    sporco: list[tuple[Literal["admm", "pgm"], Positive, Literal["cns", "pgm"], Positive]]
-    search_iterations: Count
-    coding: dict[Name, CodingCase]
-    one_thread: list[str]
+    sporco_iterations: Annotated[Count, Field(ge=4)]
+    alphacsc_iterations: Count
+    learning: dict[Name, LearningCase | None]
+    recording: dict[Name, RecordingCase | None]
+    coding: dict[Name, CodingCase | None]
+    random: RandomCases
+    profiled: list[str]
 
 
 Claims: Any = _numbers("Claims", "factor similar_db")
@@ -213,4 +249,5 @@ class Settings(Section):
     check: Check
     sensitivity: Sensitivity
     unrolled: Unrolled
+    inverse: Inverse
     benchmark: Benchmark

@@ -46,7 +46,7 @@ def load_settings(defaults: Path, user: Mapping[str, Any]) -> Settings:
     base, user = yaml.safe_load(defaults.read_bytes()), dict(user)
     studies = merged(base.pop("studies"), user.pop("studies", {}))
     study = str(user.get("study", base["study"]))
-    if study in ("reference", "unrolled", "benchmark"):
+    if study in ("reference", "unrolled", "inverse", "benchmark"):
         raise ValueError(f"study: results/{study} has another use; choose another name")
     if study not in studies and "data" not in user:
         raise ValueError(

@@ -38,9 +38,17 @@ CAPTIONS = {
     "impulses": "Mean PSNR in dB under impulses, with white noise of σ = 5 beneath.",
     "photometry": "The share of Gaussian spots' flux that survives denoising, within a radius of "
     "twice their width, on a sky of 100 photons a pixel. Each figure is from 256 spots.",
-    "benchmark": "Seconds and peak megabytes for the same result. Coding runs to 0.1% above the "
-    "minimum, and learning to the re-coded objective of the peer's last dictionary. Where reached "
-    "is false the peer was stopped first, and the speed-up is a lower bound.",
+    "inverse": "Reconstruction: mean PSNR in dB, and the gain over TV, with 95% intervals across "
+    "images. Inpainting is scored in the holes. The parameter is the tuned strength, and the "
+    "seconds are for one image on one thread.",
+    "inverse_verdicts": "The lead of one tuned method over another, with its 95% interval across "
+    "images. The default is the unrolled prior without tuning.",
+    "benchmark": "Seconds and peak megabytes for the same result, from the same start. Coding runs "
+    "to 0.1% above the minimum, and learning to the re-coded objective of the peer's last "
+    "dictionary. Our default stop also proves that accuracy, which the peer does not. Where reached "
+    "is false the peer was stopped first. FBPG-M's row compares equal iterations, not equal quality.",
+    "speed": "The speed-ups over SPORCO and alphacsc, across the benchmark's n cases.",
+    "features": "Seconds for each feature from Python, with default accuracy.",
     "commands": "Whole commands with their start-up, and the default denoiser beside BM3D.",
     "stages": "Seconds against one thread, and each stage's percentage of the time.",
     "ablation": "Validation PSNR in dB of the colour model after short trainings that differ in "

@@ -29,11 +29,21 @@ LABELS = {
     "converged": "Converged",
     "stand_in": "On the stand-in",
     "across_images": "Across images",
+    "baseline": "Usual baseline",
+    "default": "Unrolled, untuned",
+    "gaussian-blur": "Gaussian blur",
+    "camera-shake": "Camera shake",
+    "half-missing": "Half missing",
+    "scratches": "Scratches",
+    "fourier-4": "Fourier, 4×",
+    "fourier-8": "Fourier, 8×",
+    "tomography": "Tomography",
+    "overall": "All tasks",
     "max_iter": "iteration limit",
     **{name.lower(): name for name in ("BSD68", "CBSD68", "Set12", "FMD", "CC15", "PolyU")},
 }
 # The columns whose values are keys of LABELS. The others may hold a user's own text.
-LABELLED = ("method", "scheme", "solver", "dictionary", "scope", "set", "stop")
+LABELLED = ("method", "scheme", "solver", "dictionary", "scope", "set", "stop", "task")
 
 _HEADINGS = {
     "snr_db": "SNR (dB)",
@@ -75,6 +85,13 @@ _HEADINGS = {
     "cdlace_s": "cdlace (s)",
     "peer_s": "Peer (s)",
     "speed_up": "Speed-up",
+    "default_s": "To our default stop (s)",
+    "default_speed_up": "Speed-up there",
+    "median_speed_up": "Median speed-up",
+    "least_speed_up": "Least",
+    "most_speed_up": "Most",
+    "small_s": "64×64 (s)",
+    "side": "Large side",
     "sha256": "SHA-256",
     "cpu_s": "CPU (s)",
     "wall_s": "Wall (s)",

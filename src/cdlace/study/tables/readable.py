@@ -27,7 +27,7 @@ def _text(column: str, value: Any) -> str:
         return "yes" if value else "no"
     if not isinstance(value, float):
         return LABELS.get(value, str(value)) if column in LABELLED else str(value)
-    if column in _EXACT:
+    if column in _EXACT or (column.endswith("speed_up") and value == float(f"{value:.2g}")):
         return f"{value:g}".replace("-", "−")
     is_coarse = any(
         word in column
