@@ -14,7 +14,7 @@ from cdlace.problem.highpass import HighPass
 from cdlace.validation import check_choice, check_values
 
 KIND, VERSION = "dictionary", 2
-MAX_FILTERS, MAX_FILTER_SIZE, MAX_TAPS = 4096, 128, 2**20
+MAX_FILTERS, MAX_FILTER_SIZE, MAX_VALUES = 4096, 128, 2**26
 MODELS = ("cdl-ace", "cdl")
 PREPROCESSINGS = ("none", "zero-mean", "contrast")
 
@@ -82,11 +82,6 @@ class Dictionary:
     @property
     def support(self) -> Shape:
         return self.filters.shape[1 + self.multichannel :]
-
-    def in_each_channel(self, count: int) -> Array:
-        """Single-channel filters as (K·count, count, *support): each in each channel in turn."""
-        spread = np.einsum("k...,cd->kcd...", self.filters, np.eye(count, dtype=self.filters.dtype))
-        return spread.reshape(-1, *spread.shape[2:])
 
     def by_use(self) -> Array:
         """The filters, the most used first."""

@@ -203,7 +203,7 @@ def test_version_2_dictionaries_open():
         ([np.eye(9)], {"filter_size": (3,)}, "does not fit"),
         ([np.eye(9)[:2], np.eye(9)[:3]], {"filter_size": (3,), "multichannel": True}, "2 channels"),
         (np.eye(9), {"filter_size": (3, 3, 3, 3)}, "filter_size"),
-        (np.eye(9), {"filter_size": (2**21,)}, "filter_size"),
+        (np.eye(9), {"filter_size": (2**21,)}, "the most is"),
         (np.eye(9), {"rank_one": True}, "multichannel"),
         (np.eye(9), {"positive_filters": True, "zero_mean": True}, "both"),
         (np.eye(9), {"init": unit_filters(2, 3), "n_filters": 3}, "n_filters"),

@@ -20,7 +20,7 @@ from cdlace.solvers.code_block import CodeBlock
 from cdlace.solvers.fit import DataFit
 from cdlace.solvers.general_fit import GeneralFit, Measured, data_fit
 from cdlace.solvers.model import Model
-from cdlace.solvers.pursuit import approach, solve_codes
+from cdlace.solvers.pursuit import TINY, approach, solve_codes
 from cdlace.validation import check_number
 
 _ROUNDING = 5e-7  # of the largest correlation: what float32 leaves of the optimality conditions
@@ -145,7 +145,8 @@ class CodingProblem:
             return filters
         if len(filters) * self.group > MAX_FILTERS:
             raise ValueError(f"with joint, filters times channels may be at most {MAX_FILTERS}")
-        return self.dictionary.in_each_channel(self.group)
+        spread = np.einsum("k...,cd->kcd...", filters, np.eye(self.group))
+        return spread.reshape(-1, *spread.shape[2:])
 
     def _weights(self, given: Array | None) -> Array | float:
         if given is None:
@@ -169,6 +170,16 @@ class CodingProblem:
         if self._largest is None:
             self._largest = self._zero.largest_correlation(self.weights, self.positive, self.group)
         return self._largest * self.unit * self.model.fit.scale
+
+    def _may_meet_rounding(self, alpha: float, tol: float) -> bool:
+        """By a bound on `alpha_max`, which spares most problems the pass that finds it."""
+        filters, residual = self.model.bank.filters, self._zero.residual.weighted
+        bound = (
+            abs(filters).reshape(len(filters), -1).sum(1).max() * self.group * abs(residual).max()
+        )
+        return (
+            alpha * min(tol, 1e-3) < 1e-3 * TINY * float(bound) * self.unit * self.model.fit.scale
+        )
 
     def start_at(self, coords: tuple[Array, ...], values: Array) -> None:
         values = (values.clip(0) if self.positive else values) / self.unit
@@ -200,8 +211,8 @@ class CodingProblem:
             return CodeBlock(model, level / unit, self.weights, 0.0, self.positive, self.group)
 
         report = callback and (lambda objective: callback(objective * scale * unit * unit))
-        violation, passes = tol * alpha, 0
-        if not self.is_weighted:
+        violation, passes = tol * alpha * self.is_weighted, 0
+        if not self.is_weighted and self._may_meet_rounding(alpha, tol):
             violation = _ROUNDING * self.alpha_max()
             if solver == "fast" and not model.moments().usage.any():
                 passes = approach(block, self.alpha_max(), alpha, max_iter // 2, report)

@@ -140,7 +140,7 @@ def alpha_max(
     threads: int | None = None,
     **problem: Any,
 ) -> float:
-    """The least α at which all codes are zero. Other arguments state the problem, as in `encode`."""
+    """The least α at which all codes are zero. Other arguments are `encode`'s."""
     with use_threads(threads):
         filters = shipped.as_dictionary(dictionary)
         return CodingProblem(np.asanyarray(image), filters, **problem).alpha_max()
@@ -159,7 +159,8 @@ def encode_path(
 ) -> list[SparseCodes]:
     """The codes for each of `alphas`, solved from the largest down, each from the last.
 
-    By default they are ten, from half of `alpha_max` to a hundredth. Other arguments are `encode`'s.
+    By default they are ten, from half of `alpha_max` to a hundredth. Other arguments are those
+    of `encode`.
 
     Example:
         >>> import cdlace, skimage

@@ -38,7 +38,8 @@ class ConvolutionalDictionaryLearning(
 
     Args:
         filter_size: a number is the side along each of a sample's axes.
-        alpha, relative_alpha: without `alpha`, it is that share of the least α that leaves no codes.
+        alpha, relative_alpha: without `alpha`, it is that share of the least α that leaves no
+            codes.
         pooling: None makes `transform` give each sample's codes as a row of a sparse matrix. "max"
             and "mean" give one feature for each filter, from its codes' magnitudes.
         signal_shape: of a sample, if X comes as flat rows.
@@ -214,5 +215,5 @@ class ConvolutionalDictionaryLearning(
         return signals if self.signal_shape is None else signals.reshape(len(signals), -1)
 
     def score(self, X: Any, y: Any = None) -> float:
-        """Minus the samples' mean objective. It compares filters at one α, and not one α with another."""
+        """Minus the samples' mean objective. It compares filters, not values of α."""
         return -float(np.mean([codes.objective for codes in self._encode(X)]))

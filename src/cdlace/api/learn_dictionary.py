@@ -85,7 +85,8 @@ class _Run:
 
     def check_alpha(self, model: Model, unit: float) -> None:
         if not model.moments().usage.any():
-            limit = self._largest_alpha(model, unit)
+            if not (limit := self._largest_alpha(model, unit)):
+                raise ValueError("no filter correlates positively with the signals; negate them")
             raise ValueError(
                 f"alpha={self.alpha:g} is so large that every code is zero, and nothing can be "
                 f"learned; on these images it must be below {limit:.3g}, so try {limit / 20:.2g} "
@@ -154,8 +155,9 @@ def learn_dictionary(
         settings["batch_size"] = int(batch_size)
         return _learn_by_batches(run, training_set, alpha, relative_alpha)
     found = training_set.whole()
-    keeps_all = return_codes or init_codes is not None
-    data = prepared([seen for seen in found if keeps_all or not seen.is_empty], recipe)
+    if (return_codes or init_codes is not None) and any(seen.is_empty for seen in found):
+        raise ValueError("a signal whose every value is missing has no codes; leave it out")
+    data = prepared(found, recipe)
     found = found if return_codes else []
     model, unit = run.start(data, alpha, relative_alpha), data.unit
     saved = run.saved(data, masks is not None)
@@ -200,7 +202,7 @@ def _learn_by_batches(
     recipe, settings = run.recipe, run.settings
     readers = training_set.batches(settings["batch_size"], settings["seed"])
     first = next(readers, list)()
-    data = prepared([seen for seen in first if not seen.is_empty], recipe)
+    data = prepared(first, recipe)
     online = OnlineFilters.starting(run.start(data, alpha, share).bank.filters)
     saved = run.saved(data, training_set.masks is not None)
     if state := saved.load():
@@ -210,6 +212,8 @@ def _learn_by_batches(
         run.check_progress(len(online.history))
     for read in islice(chain([lambda: first], readers), len(online.history), run.max_iter):
         data = prepared(read(), recipe)
+        if not data.data:
+            raise ValueError(f"every value of batch {len(online.history) + 1} is missing")
         model = Model(data.fit(recipe), online.filters)
         online.update(run.block(model, data.unit), recipe.constraints, data.unit)
         if len(online.history) == 1:

@@ -10,7 +10,7 @@ import numpy as np
 
 from cdlace import shipped
 from cdlace.arrays import Array
-from cdlace.dictionary import MAX_FILTER_SIZE, MAX_FILTERS, MAX_TAPS, PREPROCESSINGS, Dictionary
+from cdlace.dictionary import MAX_FILTER_SIZE, MAX_FILTERS, MAX_VALUES, PREPROCESSINGS, Dictionary
 from cdlace.problem import paper
 from cdlace.problem.constraints import Constraints
 from cdlace.problem.geometry import Shape
@@ -28,7 +28,7 @@ def _support(size: Any) -> Shape:
     if not isinstance(support, tuple | list) or not 1 <= len(support) <= 3:
         raise ValueError(f"filter_size must be a number, or a tuple of one to three, not {size!r}")
     for side in support:
-        check_count("filter_size", side, 1, MAX_FILTER_SIZE if len(support) > 1 else MAX_TAPS)
+        check_count("filter_size", side, 1, MAX_FILTER_SIZE if len(support) > 1 else MAX_VALUES)
     return tuple(map(int, support))
 
 
@@ -75,6 +75,14 @@ class Recipe:
     @property
     def support(self) -> Shape:
         return tuple(self.constraints.sizes.max(0).tolist())
+
+    def check_size(self, channels: int) -> None:
+        if (
+            values := len(self.constraints.sizes) * channels * math.prod(self.support)
+        ) > MAX_VALUES:
+            raise ValueError(
+                f"n_filters and filter_size ask for {values:,} values, and the most is {MAX_VALUES:,}"
+            )
 
     def record(self) -> dict[str, Any]:
         """The switches that are on."""

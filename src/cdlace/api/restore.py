@@ -33,7 +33,7 @@ def deblur(
     callback: Callable[[int, int], object] | None = None,
     threads: int | None = None,
 ) -> Array:
-    """Undo a known blur: estimate x from y = psf ⊛ x + noise. Nothing is assumed beyond the borders.
+    """Undo a known blur: find x from y = psf ⊛ x + noise, assuming nothing beyond the borders.
 
     The result has the input's shape, type and scale. Other arguments are those of `denoise`.
 

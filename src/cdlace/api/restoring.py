@@ -18,7 +18,7 @@ from cdlace.images.missing import filled, missing_pixels
 from cdlace.io.formats.picture import stored
 from cdlace.problem.operators import blur_margins, blurring, sampling
 from cdlace.references import resolve
-from cdlace.restorers.problem import Inverse, smoothest
+from cdlace.restorers.problem import Inverse, biharmonic
 from cdlace.restorers.registry import METHODS
 from cdlace.series import Index, Series
 from cdlace.validation import check_choice, check_number, check_values
@@ -145,7 +145,7 @@ class GroupRestorer:
             if level and np.ptp(values):
                 scale.check_sigma(level, rough, values)
         elif self.psf is None or missing.mean() > 0.1 or min(sample.shape[:2]) < THIN:
-            level = self.scale.white * sigma_between_holes(layers, missing)
+            level = self.scale.white * sigma_between_holes(layers, missing) or rough
         else:  # a camera's noise is correlated, and the finest band would miss it
             planes = np.dstack(
                 list(map(filled, layers.transpose(2, 0, 1), missing.transpose(2, 0, 1)))
@@ -163,10 +163,11 @@ class GroupRestorer:
         planes = np.moveaxis(known @ self.basis.T, 2, 0).astype(np.float32, order="C")
         seen = np.broadcast_to(~missing.any(2), planes.shape)
         margins = [(0, 0)] * 2 if self.psf is None else blur_margins(self.psf)
-        start, measurements = planes, (seen * planes).ravel()
-        forward = sampling(seen)
-        if not seen.all():
-            start = smoothest(measurements, forward)
+        forward, start, measurements = (
+            sampling(seen),
+            biharmonic(planes, seen[0]),
+            (seen * planes).ravel(),
+        )
         if self.psf is not None:
             forward, start = blurring(self.psf, seen), np.pad(start, [(0, 0), *margins], "edge")
         sigma = self.noise.sigma / self.scale.white

@@ -71,7 +71,8 @@ def observed(signal: Array, mask: Any, channel_axis: int | None, name: str) -> O
         is_real = weights.dtype.kind in "biuf" and weights.shape == signal.shape
         if not is_real or not 0 <= weights.min(initial=1) <= weights.max(initial=1) <= 1:
             raise ValueError(
-                f"the mask of {name} must be boolean or weights from 0 to 1, of shape {signal.shape}"
+                f"the mask of {name} must be boolean or weights from 0 to 1, "
+                f"of shape {signal.shape}"
             )
         weights = weights != 0 if np.isin(weights, (0, 1)).all() else weights
         signal = np.ma.masked_where(weights == 0, signal)

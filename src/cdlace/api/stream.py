@@ -1,4 +1,4 @@
-"""Denoises or restores a `Series` a block at a time, with one estimate of the noise for each channel."""
+"""Denoises or restores a `Series` by blocks, with one noise estimate for each channel."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator

@@ -14,7 +14,6 @@ from cdlace.api.recipe import Recipe
 from cdlace.api.signal_files import Files, Reader
 from cdlace.api.signals import Observed
 from cdlace.arrays import Array
-from cdlace.dictionary import MAX_TAPS
 from cdlace.images.scale import power_of_two
 from cdlace.images.training import grey_image, split_images
 from cdlace.io.folders import image_files
@@ -42,6 +41,7 @@ class TrainingSet:
         self.recipe, self.channel_axis, self.ndim = recipe, channel_axis, len(recipe.support)
         self._is_grey = self.ndim == 2 and not recipe.multichannel
         self._channels = None if recipe.init is None else recipe.init.shape[1]
+        recipe.check_size(1)
         if channel_axis is not None and not (self._is_grey or recipe.multichannel):
             raise ValueError("channel_axis needs multichannel=True, except for colour images")
         if isinstance(given, str | os.PathLike):
@@ -80,14 +80,15 @@ class TrainingSet:
             elif self.recipe.multichannel:
                 axis = signals.find_channels(signal.shape, self.channel_axis, self._channels)
                 self.channel_axis, self._channels = axis, signal.shape[axis]
-                if self._channels * np.prod(self.recipe.support) > MAX_TAPS:
-                    raise ValueError(f"a filter's channels may hold {MAX_TAPS:,} values in all")
+                self.recipe.check_size(self._channels)
             yield signals.observed(signal, mask, axis, name)
 
     def _in_order(self) -> Iterator[tuple[int, Any, Any]]:
-        masks = repeat(None) if self.masks is None else self.masks
-        for index, pair in enumerate(zip(self.given, masks, strict=self.masks is not None)):
-            yield index, *pair
+        masks = repeat(None) if self.masks is None else iter(self.masks)
+        for index, item in enumerate(self.given):
+            if (mask := next(masks, ...)) is ...:
+                raise ValueError(f"masks ends after {index} items, and the signals go on")
+            yield index, item, mask
 
     def _read(self, items: Iterable[tuple[int, Any, Any]]) -> list[Observed]:
         return [seen for item in items for seen in self._observed(*item)]
@@ -113,6 +114,7 @@ class TrainingSet:
 
 
 def prepared(found: list[Observed], recipe: Recipe) -> Prepared:
+    found = [seen for seen in found if not seen.is_empty]
     unit = power_of_two(*(seen.values for seen in found)) if found else 1.0
     if unit != 1:
         found = [seen._replace(values=seen.values / unit) for seen in found]

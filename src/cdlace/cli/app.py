@@ -360,7 +360,7 @@ def reproduce(context: typer.Context) -> None:
 def main() -> None:
     # Unwinding on SIGTERM, as on Ctrl-C, removes any half-written file.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    # Imports make a million objects that live to the end, and searching them costs a fifth of a second.
+    # Imports make many objects that live to the end, and searching them would take 0.2 s.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     try:

@@ -45,6 +45,6 @@ def encode_files(
                 codes = encode(signal, filters, channel_axis=channels and -1, **options)
                 codes.save(target)
                 written.add(target)
-                found = f"{codes.nnz:,} codes at alpha {codes.alpha:.4g}, objective {codes.objective:.6g}"
-                print(printable(f"{path} -> {target}: {found}"))
+                found = f"{codes.nnz:,} codes at alpha {codes.alpha:.4g}"
+                print(printable(f"{path} -> {target}: {found}, objective {codes.objective:.6g}"))
     return inputs.status

@@ -56,7 +56,8 @@ def train(
     options = options | ({"targets": wanted} if targets else {})
     if misplaced := options.keys() & (_DICTIONARY_ONLY if model == "unrolled" else _UNROLLED_ONLY):
         raise ValueError(
-            f"--{min(misplaced).replace('_', '-')} does not apply to --model {model or ALL_MODELS[0]}"
+            f"--{min(misplaced).replace('_', '-')} does not apply to "
+            f"--model {model or ALL_MODELS[0]}"
         )
     if suffix_of(output) in FORMATS:
         raise ValueError(f"{output} is an image's name; what is learned goes in an .npz file")
@@ -90,8 +91,9 @@ def train(
     for saved in (checkpoint, checkpoint.with_name(checkpoint.name + "-2")):
         saved.unlink(missing_ok=True)
     record = trained.training
-    count = f"{len(images)} {'files' if 'batch_size' in options else 'images' if is_grey else 'signals'}"
-    line = f"{output}: {model or trained.model}, {count}, {record['iterations']} iterations"
+    kind = "files" if "batch_size" in options else "images" if is_grey else "signals"
+    line = f"{output}: {model or trained.model}, {len(images)} {kind}"
+    line += f", {record['iterations']} iterations"
     if scores := record.get("validation"):
         line += f", validation loss {min(scores):.4g} (was {scores[0]:.4g})"
     print(printable(line))

@@ -48,7 +48,7 @@ def _contrast(signal: Array, axes: tuple[int, ...]) -> Preprocessed:
 def preprocessed(signal: Array, preprocessing: str, ndim: int = 2) -> Preprocessed:
     """Along the last `ndim` axes. Any before them holds channels, which share one gain.
 
-    "contrast" subtracts the local mean, divides by max(local std, its median), and removes the mean.
+    "contrast" subtracts the local mean, divides by max(local std, its median), and centres.
     """
     axes = tuple(range(signal.ndim - ndim, signal.ndim))
     if preprocessing == "contrast":

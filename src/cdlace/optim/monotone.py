@@ -22,7 +22,7 @@ class DescentBlock(Protocol):
 
 @dataclass
 class MonotoneDescent:
-    """Takes the momentum of equation (10), damped, and starts it again whenever a step is refused."""
+    """Takes the momentum of equation (10), damped, and restarts it whenever a step is refused."""
 
     blocks: Sequence[DescentBlock]
     theta: float = 1.0

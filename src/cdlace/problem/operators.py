@@ -35,7 +35,7 @@ def blur_margins(psf: Array) -> list[tuple[int, int]]:
 
 
 def blurring(psf: Array, observed: Array) -> Forward:
-    """The "valid" convolution of a scene that is larger than its picture, so no border is assumed."""
+    """The "valid" convolution of a scene larger than its picture, so no border is assumed."""
     (channels, *sides), kept = observed.shape, observed.astype(np.float32)
     scene: Shape = tuple(n + p - 1 for n, p in zip(sides, psf.shape, strict=True))
     grid = tuple(fft.next_fast_len(side, real=True) for side in scene)

@@ -1,4 +1,4 @@
-"""The table of reconstruction methods. It imports no numerical library, so that `--help` is quick."""
+"""The table of reconstruction methods. It imports no numerical library, for a quick `--help`."""
 
 from typing import Any, NamedTuple
 

@@ -1,4 +1,4 @@
-"""The papers' models with a forward operator in their data term."""
+"""The papers' models as priors."""
 
 from dataclasses import replace
 
@@ -7,16 +7,17 @@ import numpy as np
 from cdlace.arrays import Array
 from cdlace.denoisers.thresholds import weighted_thresholds
 from cdlace.dictionary import Dictionary
+from cdlace.optim.monotone import MonotoneDescent
 from cdlace.problem import paper
 from cdlace.problem.highpass import HighPass
 from cdlace.restorers.problem import Inverse
+from cdlace.restorers.splitting import LEVEL, minimise
 from cdlace.solvers.code_block import CodeBlock
-from cdlace.solvers.general_fit import GeneralFit, Measured
+from cdlace.solvers.fit import DataFit
 from cdlace.solvers.model import Model
-from cdlace.solvers.pursuit import solve_codes
+from cdlace.solvers.working_set import WorkingSet
 
-_LEVEL, _LEAST_NOISE = 0.3, 0.01
-_TOLERANCE, _PASSES = 0.02, 20
+_TURNS, _SWEEPS = 40, 4
 _TYPICAL = 0.1  # the correlation with the pilot at which a reciprocal weight is 1
 
 
@@ -25,27 +26,34 @@ def restore_sparse(
 ) -> Array:
     """Dz + ρ at the minimum of ½‖y − A(Dz + ρ)‖² + α′‖w ⊙ z‖₁ + β′‖Cρ‖², for ‖A‖ = 1.
 
-    α′, β′ and C are those of Chun and Fessler's denoiser (24), at a level in the place of its σ.
-    With `is_weighted`, that is the pilot for Carrera et al.'s reciprocal weights.
+    α′, β′ and C are those of Chun and Fessler's denoiser (24), at a σ in proportion to the noise.
+    With `is_weighted`, that is the pilot for Carrera et al.'s reciprocal weights. Splitting leaves
+    A's conditioning to conjugate gradients, and each turn's coding goes on from the last one's.
     """
-    level, table = strength * _LEVEL * max(problem.noise, _LEAST_NOISE), paper.Denoising()
-    alpha, highpass = table.cdl_alpha, HighPass(2 * table.cdl_beta, "gradient")
+    table = paper.Denoising()
+    alpha, highpass = table.cdl_alpha, HighPass(table.cdl_beta, "gradient")
     if dictionary.highpass:
         alpha = table.ace_scale * paper.Training().alpha["cdl-ace"]
-        highpass = replace(dictionary.highpass, beta=2 * table.ace_scale * dictionary.highpass.beta)
-    forward, filters = problem.forward, dictionary.in_each_channel(problem.forward.shape[0])
-    scale, measured = level * forward.norm**2, Measured(problem.measurements, forward)
-    highpass = replace(highpass, beta=scale * highpass.beta)
-    fit = GeneralFit([np.zeros(forward.shape)], dictionary.support, highpass, measured=measured)
-    model = Model(fit, filters)
+        highpass = replace(dictionary.highpass, beta=table.ace_scale * dictionary.highpass.beta)
+    highpass = replace(highpass, beta=2 * LEVEL * highpass.beta)
+    model = Model(DataFit(list(problem.start), dictionary.support, highpass), dictionary.filters)
 
-    def solve(weights: Array | float) -> Array:
-        solve_codes(CodeBlock(model, scale * alpha, weights), _TOLERANCE, 0.0, _PASSES)
-        return model.reconstruction()[0]
+    def solve(start: Array, weights: Array | float) -> Array:
+        working_set = WorkingSet(CodeBlock(model, LEVEL * alpha, weights))
 
-    pilot = solve(1.0)
+        def denoise(planes: Array) -> Array:
+            model.fit.aim_at(list(planes))
+            working_set.grow()
+            descent = MonotoneDescent([working_set])
+            for _ in range(_SWEEPS):
+                descent.iterate()
+            return np.array(model.reconstruction())
+
+        return minimise(problem._replace(start=start), strength, denoise, _TURNS)
+
+    pilot = solve(problem.start, 1.0)
     if not is_weighted:
         return pilot
-    detail = model.space.pack([(dictionary.highpass or highpass)(pilot)])
+    detail = model.space.pack((dictionary.highpass or highpass)(pilot))
     correlation = model.space.correlate(model.bank, detail)
-    return solve(weighted_thresholds("reciprocal", correlation, _TYPICAL, 1 / _TYPICAL))
+    return solve(pilot, weighted_thresholds("reciprocal", correlation, _TYPICAL, 1 / _TYPICAL))

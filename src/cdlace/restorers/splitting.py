@@ -1,4 +1,4 @@
-"""Methods that take turns at fitting the data and at denoising: TV, and the trained prior."""
+"""Methods that take turns at fitting the data and at denoising."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -12,7 +12,8 @@ from cdlace.denoisers.tv import total_variation
 from cdlace.denoisers.unrolled.network import UnrolledDenoiser
 from cdlace.restorers.problem import Inverse
 
-_TV_WEIGHT, _TV_LEVEL, _TV_STEPS, _TV_INNER_STEPS = 0.15, 0.02, 60, 10
+LEVEL, _WEIGHT = 0.02, 0.15
+_TV_TURNS, _TV_STEPS = 60, 10
 # The prior's settings at three levels of noise, chosen on validation images. Strong noise would
 # gather in the multiplier and reach the denoiser several times over.
 _NOISES, _WEIGHTS, _MEMORIES = np.log([0.002, 0.01, 0.03]), (1.3, 0.6, 0.3), (0.9, 0.65, 0.0)
@@ -39,14 +40,22 @@ def _iterates(
         yield estimate
 
 
+def minimise(
+    problem: Inverse, strength: float, denoise: Callable[[Array], Array], turns: int
+) -> Array:
+    """ADMM for ½‖y − Ax‖² + λ·g(x), with ‖A‖ = 1 and λ in proportion to the noise.
+
+    `denoise` is the proximal map of LEVEL·g.
+    """
+    shift = strength * _WEIGHT * problem.noise / LEVEL
+    return deque(_iterates(problem, [(shift, denoise)] * turns, 1.0), 1)[0]
+
+
 def restore_tv(problem: Inverse, strength: float) -> Array:
-    """argmin ½‖y − Ax‖² + λ·TV(x), for ‖A‖ = 1 and λ in proportion to the noise."""
-
     def denoise(planes: Array) -> Array:
-        return np.array([total_variation(plane, _TV_LEVEL, _TV_INNER_STEPS) for plane in planes])
+        return np.array([total_variation(plane, LEVEL, _TV_STEPS) for plane in planes])
 
-    shift = strength * _TV_WEIGHT * problem.noise / _TV_LEVEL
-    return deque(_iterates(problem, [(shift, denoise)] * _TV_STEPS, 1.0), 1)[0]
+    return minimise(problem, strength, denoise, _TV_TURNS)
 
 
 def _denoised(network: UnrolledDenoiser, level: float, turn: int, planes: Array) -> Array:

@@ -44,15 +44,20 @@ class DataFit:
     ) -> None:
         geometry = Geometry.of((signal.shape for signal in signals), support)
         self.space, self.highpass = backends.current().space(geometry, masks), highpass
+        self._lowpass = self.space.lowpass(highpass) if highpass else None
+        self.aim_at(signals, masks)
+
+    def aim_at(self, signals: Sequence[Array], masks: Sequence[Array] | None = None) -> None:
+        """Take these signals as y. Their shapes and `masks` must be the fit's own."""
+        ndim, highpass = len(self.space.geometry.support), self.highpass
         seen: Sequence[Array | bool] = [m > 0 for m in masks] if masks else [True] * len(signals)
         # R removes a constant, so taking it out first changes nothing but float32's rounding.
         self._means = [
-            _mean(signal, where, len(geometry.support)) if highpass else 0.0
+            _mean(signal, where, ndim) if highpass else 0.0
             for signal, where in zip(signals, seen, strict=True)
         ]
         centred = map(np.subtract, signals, self._means)
         self.target = self.space.pack(map(np.multiply, centred, seen) if masks else centred)
-        self._lowpass = self.space.lowpass(highpass) if highpass else None
 
     def largest_eigenvalue(self) -> float:
         """λmax of RᵀR, or a bound on it."""

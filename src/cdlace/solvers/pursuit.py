@@ -10,7 +10,7 @@ from cdlace.solvers.working_set import Optimality, WorkingSet
 
 _SWEEPS_PER_PASS = 10
 _FBPGM_STEPS_PER_CHECK = 25
-_TINY, _FALL = 2e-3, 0.5  # a threshold under this share of the largest is approached in such steps
+TINY, _FALL = 2e-3, 0.5  # a threshold under this share of the largest is approached in such steps
 _SETTLING = 20.0  # a gap of tol is within reach once a pass gains under this many times tol²
 
 
@@ -27,7 +27,7 @@ def approach(
     that is in proportion to it.
     """
     level, passes = largest * _FALL**3, 0
-    while alpha < min(level, _TINY * largest) and passes < max_passes:
+    while alpha < min(level, TINY * largest) and passes < max_passes:
         working_set = WorkingSet(block_at(level))
         descent, model = MonotoneDescent([working_set]), working_set.model
         for _ in range(2):

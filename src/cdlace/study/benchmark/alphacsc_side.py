@@ -1,4 +1,4 @@
-"""alphacsc's side. It needs an older NumPy, so this file runs as a script in its own environment."""
+"""alphacsc's side. It needs an older NumPy, so this runs as a script in its own environment."""
 
 import os
 import resource

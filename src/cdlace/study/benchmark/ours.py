@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -43,7 +44,7 @@ def median_time(function: Callable[[], object], budget: float = 2.0) -> float:
 
 def coder(problem: Problem, **settings: Any) -> Callable[..., Any]:
     arguments = (problem.signal, problem.dictionary, problem.alpha)
-    return lambda **more: encode(*arguments, weights=problem.weights, **settings, **more)
+    return partial(encode, *arguments, weights=problem.weights, **settings)
 
 
 def code(problem: Path, threads: int, rows: Path) -> None:
@@ -109,7 +110,7 @@ def time_fbpgm(problem: Path, theirs: Path, iterations: int, threads: int, rows:
     learn_for = learner(Problem.load(problem), "fbpgm", threads)
     with np.load(theirs) as peer:
         done = peer["iterations"][-1]
-        row = {"peer": f"{peer['setting']}, scaled from {done} iterations"}
+        row: dict[str, Any] = {"peer": f"{peer['setting']}, scaled from {done} iterations"}
         row |= {"cdlace_s": median_time(lambda: learn_for(iterations))}
         row |= {"peer_s": peer["seconds"][-1] * iterations / done}
         write_rows(

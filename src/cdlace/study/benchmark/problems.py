@@ -47,7 +47,10 @@ class Problem(NamedTuple):
         return Dictionary(self.filters, self.multichannel)
 
     def save(self, path: Path) -> None:
-        floats = {"signal": self.signal.astype("f4"), "filters": self.filters.astype("f4")}
+        floats: dict[str, Any] = {
+            "signal": self.signal.astype("f4"),
+            "filters": self.filters.astype("f4"),
+        }
         arrays = {name: value for name, value in self._asdict().items() if value is not None}
         with path.open("wb") as file:
             np.savez(file, **arrays | floats)

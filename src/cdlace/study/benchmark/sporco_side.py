@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -70,8 +70,8 @@ def search_coding(pilot: Path, rows: Path) -> None:
         tried[rho] = _code(problem, rho, goal, min(tried.values(), default=_MOST_ITERATIONS))[1]
         return tried[rho]
 
-    level = problem.alpha if problem.weights is None else 3 * problem.alpha
-    fixed = _least(cost, float(f"{(4 * level / problem.signal.std()) ** 0.7 * 2:.2g}"))
+    # The search starts near where the best ρ tends to lie, which saves only its own time.
+    fixed = _least(cost, float(f"{5 * (problem.alpha / problem.signal.std()) ** 0.7:.2g}"))
     write_rows(rows, [{"rho": fixed if tried[fixed] <= cost(None) else 0}])
 
 
@@ -80,7 +80,10 @@ def code(problem: Path, searched: Path, ours: Path, threads: int, rows: Path) ->
     (mine,), rho = read_rows(ours), float(read_rows(searched)[0]["rho"])
     goal = TARGET * float(mine["minimum"])
     seconds, iterations = _code(Problem.load(problem), rho, goal, _MOST_ITERATIONS)
-    row = {"peer": f"SPORCO, ρ = {f'{rho:.2g}' if rho else 'auto'}", "cdlace_s": mine["seconds"]}
+    row: dict[str, Any] = {
+        "peer": f"SPORCO, ρ = {f'{rho:.2g}' if rho else 'auto'}",
+        "cdlace_s": mine["seconds"],
+    }
     row |= {
         "peer_s": seconds,
         "default_s": mine["default_s"],
@@ -121,7 +124,7 @@ def _learn(problem: Problem, setting: dict[str, Any], iterations: int) -> dict[s
 
 
 def search_learning(pilot: Path, iterations: int, rows: Path) -> None:
-    """ρ and L in turn, until neither moves. Runs shorter than the race would rank them otherwise."""
+    """ρ and L in turn, until ρ stays. Runs shorter than the race would rank them otherwise."""
     problem, sporco.fft.pyfftw_threads = Problem.load(pilot), 1
 
     @cache
@@ -130,12 +133,12 @@ def search_learning(pilot: Path, iterations: int, rows: Path) -> None:
             found = _learn(problem, {"rho": rho, "filters": step}, iterations)
         return recoded(problem, found["filters"][-1])
 
-    scale = float(problem.signal.var())
-    rho, step, earlier = 4.0, float(f"{scale / len(problem.filters) / 2:.1g}"), None
-    while (rho, step) != earlier:
-        earlier, step = (rho, step), _least(lambda value, rho=rho: cost(rho, value), step)  # type: ignore[misc]
-        rho = _least(lambda value, step=step: cost(value, step), rho)  # type: ignore[misc]
-        earlier = (earlier[0], step) if rho == earlier[0] else earlier
+    rho, step = 4.0, float(f"{problem.signal.var() / len(problem.filters) / 2:.1g}")
+    while True:
+        step = _least(partial(cost, rho), step)
+        earlier, rho = rho, _least(partial(lambda fixed, value: cost(value, fixed), step), rho)
+        if rho == earlier:
+            break
     write_rows(rows, [{"rho": rho, "filters": step}])
 
 

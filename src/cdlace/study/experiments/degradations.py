@@ -47,7 +47,7 @@ def _blurred(scene: Array, psf: Array, random: np.random.Generator) -> Damaged:
     image = image + _NOISE * random.standard_normal(image.shape)
 
     def wiener(strength: float) -> Array:
-        # It assumes a periodic image. Mirrored margins that fade into each other keep that harmless.
+        # It assumes a periodic image. Mirrored margins that fade into each other make it so.
         margin = 4 * reach
         padded = np.pad(image, margin, "symmetric")
         fade = np.pad(np.ones(image.shape), margin, "linear_ramp")

@@ -63,8 +63,8 @@ def evaluate(
         results: dict[float, tuple[Array, float, float]] = {}
         for name, strength in runs.items():
             if strength not in results:
-                began = time.perf_counter()
-                results[strength] = (*_attempt(case, method, strength), time.perf_counter() - began)
+                began = time.process_time()
+                results[strength] = (*_attempt(case, method, strength), time.process_time() - began)
             row = {"task": task, "method": name, "image": image, "realization": 0}
             row |= {"psnr": results[strength][1], "seconds": results[strength][2]}
             tuning = {key: best[key] for key in ("parameter", "validation_psnr", "on_edge")}

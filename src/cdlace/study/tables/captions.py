@@ -45,8 +45,9 @@ CAPTIONS = {
     "images. The default is the unrolled prior without tuning.",
     "benchmark": "Seconds and peak megabytes for the same result, from the same start. Coding runs "
     "to 0.1% above the minimum, and learning to the re-coded objective of the peer's last "
-    "dictionary. Our default stop also proves that accuracy, which the peer does not. Where reached "
-    "is false the peer was stopped first. FBPG-M's row compares equal iterations, not equal quality.",
+    "dictionary. Our default stop also proves that accuracy, which the peer does not. Where "
+    "reached is false the peer was stopped first. FBPG-M's row compares equal iterations, not "
+    "equal quality.",
     "speed": "The speed-ups over SPORCO and alphacsc, across the benchmark's n cases.",
     "features": "Seconds for each feature from Python, with default accuracy.",
     "commands": "Whole commands with their start-up, and the default denoiser beside BM3D.",

@@ -40,7 +40,7 @@ def pool(correlations: Array, group: int, mirror: Float, pooled: Array) -> None:
 
 @helper
 def measure(entries: Entries, count: int, group: int, mirror: Float, sums: Array) -> None:
-    """`entries.measure`. The correlations become their group's norm, or infinite if it is in use."""
+    """`entries.measure`. Correlations become their group's norm, or infinite if it is in use."""
     _, _, value, previous, correlation, threshold, _ = entries
     for first in range(0, count, group):
         size, pull = _norm(value, first, group, mirror), _norm(correlation, first, group, mirror)

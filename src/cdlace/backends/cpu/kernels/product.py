@@ -92,7 +92,7 @@ def window_product(
 ) -> None:
     """out[i] = Σ_r Σ_t source[corners[i] + r·pitch + t·step] · table[r·table_pitch + t].
 
-    `window` is (rows, pitch, taps, step), where a table of the rows' offsets may stand for the pitch.
+    `window` is (rows, pitch, taps, step), where a table of the rows' offsets may be the pitch.
     With one row this is a matrix product. The width of `table` is a multiple of LANES.
     """
     column, width = 0, table.shape[1]

@@ -65,7 +65,7 @@ def _compiler(kind: type) -> type:
             self.state.library = kind(self.state.targetctx.codegen(), function.__qualname__)
             self.state.library.enable_object_caching()
             was_collecting = gc.isenabled()
-            gc.disable()  # numba makes millions of objects, and searching them is a sixth of its time
+            gc.disable()  # searching numba's millions of objects would take a tenth of the time
             try:
                 return super().compile_extra(function)
             finally:
