@@ -55,9 +55,8 @@ class CodingProblem:
                     f'highpass must be a cdlace.HighPass, None or "auto", not {highpass!r}'
                 )
             highpass, preprocessing = dictionary.highpass, dictionary.preprocessing
-        if (
-            outliers := dictionary.training.get("outliers") if outliers is None else outliers
-        ) is not None:
+        outliers = dictionary.training.get("outliers") if outliers is None else outliers
+        if outliers is not None:
             check_number("outliers", outliers)
         self.has_outliers, self.dtype = outliers is not None, signal.dtype
         if (operator is None) != (shape is None) or (operator is not None and mask is not None):
@@ -174,12 +173,9 @@ class CodingProblem:
     def _may_meet_rounding(self, alpha: float, tol: float) -> bool:
         """By a bound on `alpha_max`, which spares most problems the pass that finds it."""
         filters, residual = self.model.bank.filters, self._zero.residual.weighted
-        bound = (
-            abs(filters).reshape(len(filters), -1).sum(1).max() * self.group * abs(residual).max()
-        )
-        return (
-            alpha * min(tol, 1e-3) < 1e-3 * TINY * float(bound) * self.unit * self.model.fit.scale
-        )
+        widest = abs(filters).reshape(len(filters), -1).sum(1).max() * self.group
+        bound = float(widest * abs(residual).max()) * self.unit * self.model.fit.scale
+        return alpha * min(tol / 1e-3, 1) < TINY * bound
 
     def start_at(self, coords: tuple[Array, ...], values: Array) -> None:
         values = (values.clip(0) if self.positive else values) / self.unit

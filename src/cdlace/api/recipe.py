@@ -81,7 +81,7 @@ class Recipe:
             values := len(self.constraints.sizes) * channels * math.prod(self.support)
         ) > MAX_VALUES:
             raise ValueError(
-                f"n_filters and filter_size ask for {values:,} values, and the most is {MAX_VALUES:,}"
+                f"n_filters and filter_size ask for {values:,} values; the most is {MAX_VALUES:,}"
             )
 
     def record(self) -> dict[str, Any]:

@@ -19,8 +19,8 @@ from cdlace.solvers.working_set import WorkingSet
 _STEPS_PER_PASS = 4
 _RESAMPLING = 4  # iterations between looks for unused filters
 _PATIENCE = 10  # iterations over which the fast solver measures its progress
-_SLOW = 1e-3  # of the objective: under this gain per iteration, the filters may be stuck
-_TRIAL_ITERATIONS, _TRIAL_GAIN, _MOST_FAILURES = 15, 2e-3, 3
+_SLOW = 5e-4  # of the objective: under this gain per iteration, the filters may be stuck
+_TRIAL_ITERATIONS, _TRIAL_SPACING, _TRIAL_GAIN, _MOST_FAILURES = 15, 5, 2e-3, 3
 
 
 class Trainer:
@@ -160,7 +160,7 @@ class FastTrainer(Trainer):
         for _ in range(_STEPS_PER_PASS):
             self.solver.iterate()
         may_try = self.explores and self.failures < _MOST_FAILURES
-        if may_try and self._gain() <= _SLOW and len(self.history) >= self.tried_at + 2:
+        if may_try and self._gain() <= _SLOW and len(self.history) >= self.tried_at + _TRIAL_SPACING:
             self._try_repair()
         return "tolerance" if self.tol and self._gain() <= self.tol and not may_try else None
 

@@ -8,7 +8,8 @@ from cdlace.solvers.fit import EXACT, Residual
 
 _ROUNDING = 1e-7  # of the objective: so small a rise is float32's doing, and no cause to restart
 _EFFORT = 3  # steps in ρ at each pass
-_REPAIRS, _REPAIR_ROUNDS = 2, 3
+# Sweeps in a round of repair, and their momentum. R takes back much of what each one does.
+_REPAIRS, _FILTERED_REPAIRS, _REPAIR_ROUNDS = (2, 0.0), (8, 0.7), 3
 
 
 @dataclass(frozen=True)
@@ -59,9 +60,11 @@ class WorkingSet:
         violation. Clipping each violator where it lies makes it about as large as the mean one.
         """
         model, fit, dual, gap = self.model, self.model.fit, self.model.residual, state.gap
+        repairs, momentum = _FILTERED_REPAIRS if fit.highpass else _REPAIRS
         for _ in range(_REPAIR_ROUNDS):
-            for _ in range(_REPAIRS):
-                start = fit.extrapolated(dual, dual, 0.0)
+            earlier = dual
+            for _ in range(repairs):
+                start, earlier = fit.extrapolated(dual, earlier, momentum), dual
                 swept = fit.to_sweep(start)
                 model.space.repair(model.bank, model.codes, self.block.thresholds, swept)
                 dual = fit.after_sweep(start, swept)
