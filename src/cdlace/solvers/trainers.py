@@ -160,7 +160,11 @@ class FastTrainer(Trainer):
         for _ in range(_STEPS_PER_PASS):
             self.solver.iterate()
         may_try = self.explores and self.failures < _MOST_FAILURES
-        if may_try and self._gain() <= _SLOW and len(self.history) >= self.tried_at + _TRIAL_SPACING:
+        if (
+            may_try
+            and self._gain() <= _SLOW
+            and len(self.history) >= self.tried_at + _TRIAL_SPACING
+        ):
             self._try_repair()
         return "tolerance" if self.tol and self._gain() <= self.tol and not may_try else None
 

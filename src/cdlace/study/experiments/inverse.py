@@ -54,7 +54,7 @@ def evaluate(
     )
     (best,) = (point for point in points if point["chosen"])
     if is_fixed := len({point["validation_psnr"] for point in points}) == 1:
-        best = best | {"parameter": float("nan"), "on_edge": False}
+        best = best | {"parameter": None, "on_edge": False}
     runs = {method: 1.0 if is_fixed else best["parameter"]} | (
         {"default": 1.0} if method == "unrolled" else {}
     )
