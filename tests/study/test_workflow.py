@@ -190,7 +190,7 @@ def test_tidying_the_logs_or_editing_a_comment_plans_nothing(study):
 
 def test_every_target_can_be_planned(study):
     targets = re.findall(r"^\w+(?= \(|$)", study.run("--list-target-rules").stdout, re.MULTILINE)
-    assert {"check", "unrolled", "benchmark", "ship"} <= set(targets)
+    assert {"check", "unrolled", "inverse", "benchmark", "ship"} <= set(targets)
     planned = study.run(
         "--dry-run", "--forceall", *(t for t in targets if not t.startswith("ship"))
     )

@@ -24,7 +24,7 @@ from cdlace.series import Index, Series
 from cdlace.validation import check_choice, check_number, check_values
 
 MAX_PSF_SIDE = 255
-_STEPS = {1: 20, 3: 12}  # by the number of channels: about five seconds' worth for 512×512
+_STEPS = {1: 18, 3: 12}  # by the number of channels: under five seconds' worth for 512×512
 
 
 @dataclass(frozen=True)

@@ -63,12 +63,8 @@ class TrainingSet:
         return list(signals.each_signal(array, self.ndim + self.recipe.multichannel, length))
 
     def _observed(self, index: int, item: Any, mask: Any) -> Iterator[Observed]:
-        for one in item if isinstance(self.given, Files) else [item]:
-            signal, axis, name = (
-                np.asanyarray(one),
-                None,
-                f"{'image' if self.ndim == 2 else 'signal'} {index}",
-            )
+        name, axis = f"{'image' if self.ndim == 2 else 'signal'} {index}", None
+        for signal in map(np.asanyarray, item if isinstance(self.given, Files) else [item]):
             if self._is_grey:
                 signal = grey_image(signal, self.channel_axis, name)
             elif signal.ndim != self.ndim + self.recipe.multichannel:
@@ -103,10 +99,8 @@ class TrainingSet:
             while batch := list(islice(items, size)):
                 yield partial(self._read, batch)
             return
-        total, masks = (
-            len(self.given),
-            [None] * len(self.given) if self.masks is None else self.masks,
-        )
+        total = len(self.given)
+        masks = [None] * total if self.masks is None else self.masks
         for turn in count() if total else ():
             order = np.random.default_rng([seed, turn]).permutation(total)
             for part in np.array_split(order, -(-total // size)):

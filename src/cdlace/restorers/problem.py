@@ -23,7 +23,7 @@ class Inverse(NamedTuple):
     forward: Forward
     sigma: float
     start: Array
-    steps: int = 24  # of a splitting method
+    steps: int = 20  # of a splitting method
 
     @property
     def noise(self) -> float:

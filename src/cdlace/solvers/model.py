@@ -29,6 +29,11 @@ class Model:
         model._clear_codes()
         return model
 
+    def adopt(self, other: "Model") -> None:
+        """Take over the filters and codes of a model of the same data."""
+        self.bank, self.codes, self.penalty = other.bank, other.codes, other.penalty
+        self.residual, self._earlier = other.residual, other._earlier
+
     def start_from(self, codes: NonZeros) -> None:
         """Take these codes. Their penalty is unknown until a pass has measured it."""
         self.codes = self.space.codes(codes)

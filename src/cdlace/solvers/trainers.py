@@ -144,7 +144,7 @@ class FastTrainer(Trainer):
         gain = self.model.objective - block.model.objective
         self.failures = 0 if gain > _TRIAL_GAIN * self.model.objective else self.failures + 1
         if gain > 0:
-            vars(self.model).update(vars(block.model))
+            self.model.adopt(block.model)
             self.filters.previous, self.solver.theta = self.model.bank.filters, 1.0
 
     def _gain(self) -> float:
@@ -160,11 +160,8 @@ class FastTrainer(Trainer):
         for _ in range(_STEPS_PER_PASS):
             self.solver.iterate()
         may_try = self.explores and self.failures < _MOST_FAILURES
-        if (
-            may_try
-            and self._gain() <= _SLOW
-            and len(self.history) >= self.tried_at + _TRIAL_SPACING
-        ):
+        is_due = len(self.history) >= self.tried_at + _TRIAL_SPACING and self._gain() <= _SLOW
+        if may_try and is_due:
             self._try_repair()
         return "tolerance" if self.tol and self._gain() <= self.tol and not may_try else None
 

@@ -8,10 +8,13 @@ from typing import Any
 
 from cdlace.arrays import Array
 from cdlace.images.noise import named_generator, psnr
+from cdlace.restorers.registry import DEFAULT_METHOD
 from cdlace.study.datasets.archives import read_images, write_images
 from cdlace.study.experiments.degradations import TASKS, Damaged
-from cdlace.study.experiments.search import search_grid
+from cdlace.study.experiments.search import Row, search_grid
 from cdlace.study.tables.rows import write_rows
+
+_UNTUNED = {"parameter": 1.0, "validation_psnr": None, "on_edge": False}
 
 
 def _damaged(images: Path, task: str, purpose: str) -> Iterator[tuple[str, Damaged]]:
@@ -20,14 +23,27 @@ def _damaged(images: Path, task: str, purpose: str) -> Iterator[tuple[str, Damag
         yield label["image"], TASKS[task](scene, named_generator(purpose, task, label["image"]))
 
 
-def _attempt(case: Damaged, method: str, strength: float) -> tuple[Array, float]:
-    found = (
-        case.baseline(strength)
-        if method == "baseline"
-        else case.restore(method=method, strength=strength)
-    )
-    scored = ... if case.scored is None else case.scored
-    return found, psnr(case.truth[scored], found.clip(0, 1)[scored])
+def _attempt(case: Damaged, method: str, strength: float) -> tuple[Array, Row]:
+    began = time.process_time()
+    if method == "baseline":
+        found = case.baseline(strength)
+    else:
+        found = case.restore(method=method, strength=strength)
+    seconds, scored = time.process_time() - began, ... if case.scored is None else case.scored
+    return found, {"psnr": psnr(case.truth[scored], found.clip(0, 1)[scored]), "seconds": seconds}
+
+
+def _tuned(cases: list[Damaged], method: str, search: Row) -> Row:
+    """The parameter is None for a method that has none."""
+
+    def quality(strength: float) -> Row:
+        return {"validation_psnr": fmean(_attempt(c, method, strength)[1]["psnr"] for c in cases)}
+
+    points = search_grid(quality, 1.0, **search)
+    (best,) = (point for point in points if point["chosen"])
+    if len({point["validation_psnr"] for point in points}) == 1:
+        best = best | {"parameter": None, "on_edge": False}
+    return {name: best[name] for name in _UNTUNED}
 
 
 def evaluate(
@@ -36,7 +52,7 @@ def evaluate(
     task: str,
     method: str,
     every: int,
-    search: dict[str, Any],
+    search: Row,
     rows: Path,
     example: Path,
 ) -> None:
@@ -45,41 +61,16 @@ def evaluate(
     The default method is also scored as users get it, untuned. `example` gets the first image.
     """
     held_out = [case for _, case in _damaged(validation, task, "validation")][::every]
-    points = search_grid(
-        lambda strength: {
-            "validation_psnr": fmean(_attempt(c, method, strength)[1] for c in held_out)
-        },
-        1.0,
-        **search,
-    )
-    (best,) = (point for point in points if point["chosen"])
-    if is_fixed := len({point["validation_psnr"] for point in points}) == 1:
-        best = best | {"parameter": None, "on_edge": False}
-    runs = {method: 1.0 if is_fixed else best["parameter"]} | (
-        {"default": 1.0} if method == "unrolled" else {}
-    )
-    scored, shown = [], list[tuple[dict[str, Any], Array]]()
+    tuning, scored = _tuned(held_out, method, search), list[Row]()
     for image, case in _damaged(test, task, "test"):
-        results: dict[float, tuple[Array, float, float]] = {}
-        for name, strength in runs.items():
-            if strength not in results:
-                began = time.process_time()
-                results[strength] = (*_attempt(case, method, strength), time.process_time() - began)
-            row = {"task": task, "method": name, "image": image, "realization": 0}
-            row |= {"psnr": results[strength][1], "seconds": results[strength][2]}
-            tuning = {key: best[key] for key in ("parameter", "validation_psnr", "on_edge")}
-            scored.append(
-                row
-                | (
-                    tuning
-                    if name == method
-                    else {"parameter": 1.0, "validation_psnr": "", "on_edge": False}
-                )
+        label = {"task": task, "method": method, "image": image, "realization": 0}
+        found, score = _attempt(case, method, tuning["parameter"] or 1.0)
+        if not scored:
+            write_images(
+                example, [(label | {"method": "clean"}, case.truth), (label | score, found)]
             )
-        found, score, _ = results[runs[method]]
-        shown = shown or [
-            ({"task": task, "method": "clean"}, case.truth),
-            ({"task": task, "method": method, "psnr": score}, found),
-        ]
+        scored.append(label | score | tuning)
+        if method == DEFAULT_METHOD:
+            score = score if tuning["parameter"] == 1 else _attempt(case, method, 1.0)[1]
+            scored.append(label | {"method": "default"} | score | _UNTUNED)
     write_rows(rows, scored)
-    write_images(example, shown)
