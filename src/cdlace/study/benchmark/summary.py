@@ -73,5 +73,5 @@ def summarise(
     )
     axes.axvline(shown["speed_up"].median(), color=GREY, linestyle=":", label="Median")
     axes.set(xscale="log", xlabel="Times faster than the peer", xlim=(1, None), ymargin=0.02)
-    axes.legend(loc="lower right")
+    drawing.legend(loc="outside upper center", ncols=3)
     save_figure(drawing, figure, note)

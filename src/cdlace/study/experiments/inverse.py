@@ -4,7 +4,6 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import fmean
-from typing import Any
 
 from cdlace.arrays import Array
 from cdlace.images.noise import named_generator, psnr
