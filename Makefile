@@ -29,7 +29,7 @@ test: .venv/torch-installed
 	$(BIN)/pytest
 
 # The kernels' tests with every index checked, for both widths of register.
-KERNEL_TESTS = tests/backends tests/solvers tests/denoisers tests/api/test_encode.py
+KERNEL_TESTS = tests/backends tests/solvers tests/denoisers tests/api/test_encode.py tests/api/test_any_signal.py
 test-kernels: .venv/torch-installed
 	CDLACE_CHECK_BOUNDS=1 $(BIN)/pytest -q tests/backends/test_filterbank.py
 	CDLACE_CHECK_BOUNDS=1 CDLACE_NARROW_REGISTERS=1 $(BIN)/pytest -q $(KERNEL_TESTS)

@@ -84,4 +84,5 @@ def test_version_1_files_open_whole(tmp_path):
             )
             assert seen == [4, 5, 6]
             in_use = [0, 2] if solver == "fast" else [0, 1, 2]  # it resamples the other
-            assert_allclose(resumed.filters[in_use], expected[solver][in_use], atol=1e-3)
+            near = 5e-3 if solver == "fast" else 1e-3  # its steps are not version 1's
+            assert_allclose(resumed.filters[in_use], expected[solver][in_use], atol=near)

@@ -20,6 +20,7 @@ def assert_descends(learned):
     assert learned.objective[-1] < 0.99 * learned.objective[0]
 
 
+@pytest.mark.filterwarnings("ignore:alpha=.* leaves")
 @pytest.mark.parametrize("model", ["cdl", "cdl-ace"])
 @pytest.mark.parametrize(("shape", "support"), SHAPES.values(), ids=SHAPES)
 def test_any_shape_learns_the_problem_that_encode_then_solves(shape, support, model):

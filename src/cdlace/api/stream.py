@@ -73,7 +73,7 @@ def _sigma_series(sigma: float | Array, series: Series, request: Request) -> Ser
             f"negative; its shape is {values.shape}, and the image's {series.shape}"
         )
     if values.ndim > 1 and not request.takes_maps:
-        raise ValueError("only denoising by the unrolled method takes sigma as a map")
+        raise ValueError("this method takes one sigma for each channel, not a map")
     return series.spread(values.astype(float), axes)
 
 
