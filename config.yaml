@@ -129,7 +129,7 @@ unrolled:
   # Real noise, in files NAME_real with NAME_mean.
   pairs: {fmd: ["public:fmd"], cc15: ["public:cc15"], polyu: ["public:polyu"]}
   # The Anscombe transform is for counted photons, which a camera's files no longer are.
-  baselines: {fmd: [bm3d-best, anscombe-bm3d], cc15: [bm3d-best], polyu: [bm3d-best]}
+  baselines: {fmd: [bm3d-best, anscombe-bm3d], cc15: [bm3d-best]}
   validation_sigma: [5, 25, 75]  # for choosing the default method
 
 inverse:
