@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import tifffile
 from numpy.testing import assert_array_equal
-from PIL import Image
+from PIL import Image, ImageDraw
 from scipy import ndimage, sparse
 from skimage.metrics import peak_signal_noise_ratio, structural_similarity
 from support import as_uint8, camera, noisy
@@ -278,3 +278,13 @@ def test_bad_requests_write_nothing_and_name_the_cause(run, arguments, message):
     assert status == 1
     assert message in errors[0]
     assert not list(Path().glob("x.*"))
+
+
+def test_lettering_on_a_transparent_layer_leaves_no_ghost(run):
+    layer = Image.new("LA", (64, 64))
+    ImageDraw.Draw(layer).text((4, 16), "Wax", (255, 255), font_size=26)
+    layer.save("layer.png")
+    cover = np.asarray(layer)[..., 1] / 255
+    Image.fromarray(np.rint(60 + 195 * cover).astype("u1")).save("marked.png")
+    assert run("inpaint", "marked.png", "-o", "out.png", "--holes", "layer.png")[0] == 0
+    assert read("out.png").max() < 70

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.ndimage import binary_dilation
 
 from cdlace.api.restoring import MAX_PSF_SIDE, Restoration, Restorer, checked_psf
 from cdlace.arrays import Array
@@ -12,6 +13,8 @@ from cdlace.images.contrast import to_grey
 from cdlace.io.pictures import open_picture
 from cdlace.problem.operators import gaussian_psf
 from cdlace.threads import use_threads
+
+_HOLE, _RIM = 0.25, 0.02  # of the mask's brightest value
 
 
 def _layers(path: Path) -> Array:
@@ -36,7 +39,7 @@ def read_psf(path: Path | None, gaussian: float | None) -> Array:
 
 
 def read_observed(holes: Path | None, observed: Path | None) -> Array | None:
-    """A drawn mask has soft or compressed edges, so it is cut at half of its brightest value."""
+    """A hole's soft rim belongs to it, or its damage would be spread. JPEG's faint specks don't."""
     if holes and observed:
         raise ValueError("give either --holes or --observed")
     if not (path := holes or observed):
@@ -47,7 +50,9 @@ def read_observed(holes: Path | None, observed: Path | None) -> Array | None:
         marks = layers[..., -1] * (
             marks if np.ptp(marks[layers[..., -1] > 0]) > marks.max() / 2 else 1
         )
-    known = (marks > marks.max() / 2) ^ bool(holes)
+    depth = marks / (marks.max() or 1)
+    depth = depth if holes else 1 - depth
+    known = ~binary_dilation(depth > _HOLE, np.ones((3, 3)), mask=depth > _RIM)
     if not known.any():
         raise ValueError(
             f"{path} leaves no pixel known: white marks the {'holes' if holes else 'rest'}"
