@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike
 
 from cdlace.api.denoise import processed
 from cdlace.api.method import Trained
-from cdlace.api.restoring import Restoration, Restorer, checked_mask, checked_psf
+from cdlace.api.restoring import Restorer, checked_mask, checked_psf
 from cdlace.arrays import Array
 from cdlace.images.colour import opponent_basis
 from cdlace.images.scale import power_of_two, span_of
@@ -51,10 +51,8 @@ def deblur(
         >>> bool(np.std(cdlace.deblur(blurred, psf) - clean) < np.std(blurred - clean) / 2)
         True
     """
-    chosen, given = Restorer.chosen(method, dictionary, strength), _as_array(sigma)
-    request = Restoration(
-        chosen.choice, given, dtype, strength=chosen.strength, psf=checked_psf(psf)
-    )
+    restorer = Restorer.chosen(method, dictionary, strength)
+    request = restorer.request(sigma, dtype, psf=checked_psf(psf))
     return processed(image, request, axes, channel_axis, callback, threads)
 
 
@@ -87,14 +85,10 @@ def inpaint(
         >>> bool(np.std(cdlace.inpaint(clean * known, known) - clean) < 0.03)
         True
     """
-    chosen, given = Restorer.chosen(method, dictionary, strength), _as_array(sigma)
+    restorer = Restorer.chosen(method, dictionary, strength)
     mask = None if observed is None else checked_mask(observed)
-    request = Restoration(chosen.choice, given, dtype, strength=chosen.strength, observed=mask)
+    request = restorer.request(sigma, dtype, observed=mask)
     return np.ma.getdata(processed(image, request, axes, channel_axis, callback, threads))
-
-
-def _as_array(sigma: float | Sequence[float] | None) -> Array | None:
-    return None if sigma is None else np.asarray(sigma)
 
 
 def reconstruct(

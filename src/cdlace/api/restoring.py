@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
 
 from cdlace.api.method import Choice, choose_method, shipped_network, unit_filters
 from cdlace.api.stream import Request
@@ -43,6 +44,19 @@ class Restorer:
         if choice.name not in METHODS:  # bare filters
             choice = choose_method("cdl", dictionary, None, None)
         return cls(choice, float(strength))
+
+    def request(
+        self,
+        sigma: ArrayLike | None,
+        dtype: DTypeLike | None,
+        psf: Array | None = None,
+        observed: Array | None = None,
+    ) -> "Restoration":
+        """`psf` and `observed` are taken as already checked."""
+        given = None if sigma is None else np.asarray(sigma)
+        return Restoration(
+            self.choice, given, dtype, strength=self.strength, psf=psf, observed=observed
+        )
 
     def __call__(self, problem: Inverse) -> Array:
         method, trained = METHODS[self.choice.name], self.choice.trained
@@ -163,12 +177,10 @@ class GroupRestorer:
         planes = np.moveaxis(known @ self.basis.T, 2, 0).astype(np.float32, order="C")
         seen = np.broadcast_to(~missing.any(2), planes.shape)
         margins = [(0, 0)] * 2 if self.psf is None else blur_margins(self.psf)
-        forward, start, measurements = (
-            sampling(seen),
-            biharmonic(planes, seen[0]),
-            (seen * planes).ravel(),
-        )
-        if self.psf is not None:
+        start, measurements = biharmonic(planes, seen[0]), (seen * planes).ravel()
+        if self.psf is None:
+            forward = sampling(seen)
+        else:
             forward, start = blurring(self.psf, seen), np.pad(start, [(0, 0), *margins], "edge")
         sigma = self.noise.sigma / self.scale.white
         scene = self.restore(Inverse(measurements, forward, sigma, start, _STEPS[len(planes)]))

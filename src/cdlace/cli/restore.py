@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.ndimage import binary_dilation
 
-from cdlace.api.restoring import MAX_PSF_SIDE, Restoration, Restorer, checked_psf
+from cdlace.api.restoring import MAX_PSF_SIDE, Restorer, checked_psf
 from cdlace.arrays import Array
 from cdlace.cli.denoise import Batch, parse_sigma
 from cdlace.images.contrast import to_grey
@@ -70,9 +70,6 @@ def restore_files(
     threads: int | None,
 ) -> int:
     """`method` holds the arguments of `Restorer.chosen`, and `batch` those of `Batch`."""
-    chosen = Restorer.chosen(*method)
-    request = Restoration(
-        chosen.choice, parse_sigma(sigma), dtype, strength=chosen.strength, **damage
-    )
+    request = Restorer.chosen(*method).request(parse_sigma(sigma), dtype, **damage)
     with use_threads(threads):
         return Batch(request, *batch).run(paths)
