@@ -44,7 +44,7 @@ def test_codes_meet_the_dense_optimality_conditions(solver, highpass, weighted, 
     assert_allclose(codes.reconstruct().ravel(), gamma @ z + rho, atol=1e-5)
 
 
-@pytest.mark.parametrize("tol", [0.3, 1e-2])
+@pytest.mark.parametrize("tol", [0.3, 0.1, 1e-2])
 def test_the_gap_bounds_the_distance_to_the_minimum(tol):
     arguments = (camera(), cdlace.load_dictionary("cdl-ace"), 0.05)
     rough, minimum = cdlace.encode(*arguments, tol=tol), cdlace.encode(*arguments, tol=2e-4)

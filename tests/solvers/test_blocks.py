@@ -27,6 +27,7 @@ from cdlace.solvers.code_block import CodeBlock
 from cdlace.solvers.filter_block import FilterBlock
 from cdlace.solvers.fit import DataFit
 from cdlace.solvers.model import Model
+from cdlace.solvers.working_set import WorkingSet
 
 
 def make_case(highpass, shape=(6, 7), count=3, density=0.3, support=(3, 3)):
@@ -148,3 +149,21 @@ def test_lemma_31_dominates_the_hessian_for_images_of_mixed_sizes(support):
     majorizer = FilterBlock(model, unconstrained(model)).majorizer().ravel()
     assert np.linalg.eigvalsh(np.diag(majorizer) - psi.T @ psi).min() >= 0
     assert majorizer.sum() <= sum(p.lemma_31(z).sum() for p, z in zip(problems, codes, strict=True))
+
+
+@given(
+    shapes=st.lists(st.tuples(st.integers(1, 90), st.integers(1, 90)), min_size=1, max_size=3),
+    filter_shape=st.sampled_from([(3, 3), (3, 3, 3), (2, 16), (2, 19)]),
+    is_masked=st.booleans(),
+)
+def test_a_sweep_by_bands_keeps_the_residual_of_its_codes(shapes, filter_shape, is_masked):
+    random, channels = np.random.default_rng(0), filter_shape[:-2]
+    images = [random.standard_normal(channels + shape) for shape in shapes]
+    masks = [random.random(image.shape) < (0.7 if is_masked else 1) for image in images]
+    model = Model(DataFit(images, filter_shape[-2:], None, masks), unit_filters(5, filter_shape))
+    working_set = WorkingSet(CodeBlock(model, 0.3))
+    for _ in range(2):
+        before = working_set.grow().objective
+        working_set.advance(0.0)
+        assert model.objective <= before * (1 + 1e-6)
+        assert_allclose(model.residual.error, model.misfit(model.bank).error, atol=1e-5)

@@ -147,16 +147,25 @@ class Space(Protocol):
         The proposal takes the place of z⁻, so a second one in its stead can't extrapolate.
         """
 
-    def admit(self, bank: Any, codes: Any, thresholds: Thresholds, residual: Signal) -> Certificate:
-        """Add each position's worst violator to the working set, and drop the codes at rest."""
+    def admit(
+        self, bank: Any, codes: Any, thresholds: Thresholds, residual: Signal, keeps: bool = False
+    ) -> Certificate:
+        """List each position's worst violator, and drop the codes at rest unless it `keeps`."""
 
     def descend(
-        self, bank: Any, codes: Any, thresholds: Thresholds, residual: Signal, weight: float
+        self,
+        bank: Any,
+        codes: Any,
+        thresholds: Thresholds,
+        residual: Signal,
+        weight: float,
+        relaxation: float,
     ) -> float:
         """Propose a step on the working set from z + weight·(z − z⁻), and return its penalty.
 
         `residual` belongs to that point, and is kept up to date. The step is symmetric, and
-        without momentum it never raises ½‖residual‖² + penalty.
+        without momentum it never raises ½‖residual‖² + penalty. Each code takes the share
+        `relaxation`, at most 1, of its exact step.
         """
 
     def repair(self, bank: Any, codes: Any, thresholds: Thresholds, residual: Signal) -> None:

@@ -43,6 +43,12 @@ class Geometry:
         """Of each signal, and then the number of places."""
         return np.cumsum([0, *(math.prod(self.code_shape(i)) for i in range(len(self.shapes)))])
 
+    def locate(self, places: Array) -> tuple[Array, Array]:
+        """Each place's signal, and its index in that signal's grid."""
+        firsts = self.first_places()
+        signal = np.searchsorted(firsts, places, "right") - 1
+        return signal, places - firsts[signal]
+
 
 def by_filter(values: Array, filters: Array) -> Array:
     """One value for each filter, shaped to broadcast to them."""

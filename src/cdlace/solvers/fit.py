@@ -84,15 +84,16 @@ class DataFit:
             self.space.subtract_from(error, weighted)
         return Residual(error, weighted, self.space.dot(error, weighted) / 2)
 
-    def extrapolated(self, now: Residual, then: Residual, weight: float) -> Residual:
-        """now + weight·(now − then) in fresh arrays, and without its value."""
+    def moved(self, base: Residual, weight: float, plus: Residual, minus: Residual) -> Residual:
+        """base + weight·(plus − minus) in fresh arrays, and without its value."""
 
-        def moved(new: Signal, old: Signal) -> Signal:
-            return None if new is None else self.space.add_difference(new, weight, new, old)
+        def part(start: Signal, *ends: Signal) -> Signal:
+            return None if start is None else self.space.add_difference(start, weight, *ends)
 
-        error = moved(now.error, then.error)
-        weighted = error if now.weighted is now.error else moved(now.weighted, then.weighted)
-        return Residual(error, weighted, math.nan, *map(moved, now[3:], then[3:]))
+        error, *others = zip(base, plus, minus, strict=True)
+        moved = part(*error)
+        weighted = moved if base.weighted is base.error else part(*others[0])
+        return Residual(moved, weighted, math.nan, *(part(*parts) for parts in others[2:]))
 
     def to_sweep(self, start: Residual) -> Signal:
         """`start.weighted`, for a sweep to overwrite."""

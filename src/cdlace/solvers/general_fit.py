@@ -75,7 +75,8 @@ class GeneralFit(DataFit):
 
     def _at(self, error: Signal, lowpass: Signal, rough: Signal) -> Residual:
         slope, dot = self._slope(error), self.space.dot
-        value = dot(slope, error) - dot(slope, slope) / 2
+        value = dot(slope, slope) / 2
+        value = value if slope is error else dot(slope, error) - value
         value += 0.0 if lowpass is None else dot(lowpass, rough) / 2
         return Residual(error, self._adjoint(slope), value, lowpass, rough)
 
@@ -94,7 +95,7 @@ class GeneralFit(DataFit):
         That gives βCᵀC times each direction for free. Every step lowers the value, even past the
         outliers' limit, since h″ ≤ 1.
         """
-        if self._lowpass is None:
+        if self._lowpass is None or not effort:
             return residual
         dot, earlier, promise = self.space.dot, self.space.zeros(), math.inf
         direction = bent = earlier

@@ -36,7 +36,7 @@ class Model:
 
     def start_from(self, codes: NonZeros) -> None:
         """Take these codes. Their penalty is unknown until a pass has measured it."""
-        self.codes = self.space.codes(codes)
+        self.codes, self._earlier = self.space.codes(codes), None
         self.refresh()
 
     @property
@@ -49,7 +49,14 @@ class Model:
 
     def refresh(self, effort: int = EXACT) -> None:
         """Work the residual out from the codes and filters alone."""
-        self.residual, self._earlier = self.misfit(self.bank, effort), None
+        stale, self.residual = self.residual, self.misfit(self.bank, effort)
+        if self._earlier and self._earlier[0] is self.bank:
+            # The last step still holds, which saves a synthesis at the next one's start.
+            self._earlier = (self.bank, self.fit.moved(self.residual, 1, self._earlier[1], stale))
+
+    def forget_step(self) -> None:
+        """Drop the residual at the previous codes, so that none but the codes decide the next."""
+        self._earlier = None
 
     def extrapolated(self, weights: Array | float, effort: int = EXACT) -> Residual:
         """A fresh residual at z + w(z − z⁻), with w by filter. Its value may be missing."""
@@ -61,7 +68,7 @@ class Model:
         else:
             synthesis = self.space.synthesize(self.bank, self.codes, weights)
             return self.fit.residual(synthesis, now, effort)
-        return self.fit.extrapolated(now, then, highest)
+        return self.fit.moved(now, highest, now, then)
 
     def accept_codes(self, penalty: float, residual: Residual | None = None) -> None:
         """Move to the codes that a step has proposed."""

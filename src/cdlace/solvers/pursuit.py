@@ -8,7 +8,7 @@ from cdlace.optim.monotone import MonotoneDescent
 from cdlace.solvers.code_block import CodeBlock
 from cdlace.solvers.working_set import Optimality, WorkingSet
 
-_SWEEPS_PER_PASS = 10
+_FIRST_SWEEPS, _SWEEPS_PER_PASS = 4, 12
 _FBPGM_STEPS_PER_CHECK = 25
 TINY, _FALL = 2e-3, 0.5  # a threshold under this share of the largest is approached in such steps
 _SETTLING = 20.0  # a gap of tol is within reach once a pass gains under this many times tol²
@@ -60,7 +60,7 @@ def solve_codes(
 
     working_set, model, passes = WorkingSet(block), block.model, 0
     descent, fbpgm = MonotoneDescent([working_set]), FBPGM([block], model.objective, 0.0)
-    earlier, wait = math.inf, 0.0
+    earlier, wait, is_cold = math.inf, 0.0, not model.moments().usage.any()
     while True:
         state, wait = working_set.grow(exactly=solver != "fast"), wait - 1
         is_near = earlier - state.objective < _SETTLING * tolerance**2 * state.objective
@@ -77,8 +77,10 @@ def solve_codes(
         earlier = state.objective
         if solver == "fast":
             passes += 1
+            if is_cold:
+                working_set.ease_in(passes)
             # The first working sets are far from the last, and not worth solving well.
-            for _ in range(min(passes, _SWEEPS_PER_PASS)):
+            for _ in range(min(_FIRST_SWEEPS + passes - 1, _SWEEPS_PER_PASS)):
                 descent.iterate()
         else:
             for _ in range(min(_FBPGM_STEPS_PER_CHECK, max_passes - passes)):

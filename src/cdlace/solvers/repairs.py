@@ -20,14 +20,16 @@ def _surroundings(model: Model, reach: Array) -> Array:
     """The data around each filter's codes, `reach` beyond its support, averaged by their values."""
     space, found, support = model.space, model.codes.non_zeros(), model.space.geometry.support
     signals = space.unpack(model.fit.residual(space.zeros()).weighted)
-    firsts, shape = space.geometry.first_places(), tuple((support + 2 * reach).tolist())
+    (owner, within), shape = (
+        space.geometry.locate(found.place),
+        tuple((support + 2 * reach).tolist()),
+    )
     sums = np.zeros((len(model.bank.filters), *space.geometry.channels, *shape))
     for k, total in enumerate(sums):
         own = np.flatnonzero(found.filter_id == k)
         for i in own[np.argsort(-abs(found.value[own]), kind="stable")[:_EVENTS]]:
-            index = int(np.searchsorted(firsts, found.place[i], "right")) - 1
-            end = np.unravel_index(found.place[i] - firsts[index], space.geometry.code_shape(index))
-            total += found.value[i] * patch_at(signals[index], end - reach - support + 1, shape)
+            end = np.unravel_index(within[i], space.geometry.code_shape(owner[i]))
+            total += found.value[i] * patch_at(signals[owner[i]], end - reach - support + 1, shape)
     return sums
 
 

@@ -14,9 +14,10 @@ from cdlace.solvers.code_block import CodeBlock
 from cdlace.solvers.filter_block import FilterBlock
 from cdlace.solvers.fit import EXACT
 from cdlace.solvers.starts import patch_filters
-from cdlace.solvers.working_set import WorkingSet
+from cdlace.solvers.working_set import RELAXATION, WorkingSet
 
 _STEPS_PER_PASS = 4
+_SETTLING = 0.03  # the fall of the codes' relaxation with each iteration
 _RESAMPLING = 4  # iterations between looks for unused filters
 _PATIENCE = 10  # iterations over which the fast solver measures its progress
 _SLOW = 5e-4  # of the objective: under this gain per iteration, the filters may be stuck
@@ -156,8 +157,11 @@ class FastTrainer(Trainer):
     def _update(self) -> str | None:
         if self.explores and len(self.history) % _RESAMPLING == 0:
             self._resample_unused()
+        self.model.forget_step()  # which a checkpoint doesn't hold
         self.working_set.grow()
-        for _ in range(_STEPS_PER_PASS):
+        # While the filters are far from settled, fresh codes matter more than well-shared ones.
+        self.working_set.relaxation = max(1 - _SETTLING * (len(self.history) - 1), RELAXATION)
+        for _ in range(min(len(self.history) + 1, _STEPS_PER_PASS)):
             self.solver.iterate()
         may_try = self.explores and self.failures < _MOST_FAILURES
         is_due = len(self.history) >= self.tried_at + _TRIAL_SPACING and self._gain() <= _SLOW

@@ -10,6 +10,9 @@ _ROUNDING = 1e-7  # of the objective: so small a rise is float32's doing, and no
 _EFFORT = 3  # steps in ρ at each pass
 # Sweeps in a round of repair, and their momentum. R takes back much of what each one does.
 _REPAIRS, _FILTERED_REPAIRS, _REPAIR_ROUNDS = (2, 0.0), (8, 0.7), 3
+# A full step lets the first of several alike atoms take what the others must later win back. That
+# costs most at the start, when much is left to take.
+RELAXATION, _EASING = 0.6, 0.12  # its limit, and its rise with each pass from zero codes
 
 
 @dataclass(frozen=True)
@@ -31,10 +34,19 @@ class WorkingSet:
 
     def __init__(self, block: CodeBlock) -> None:
         self.model, self.block = block.model, block
+        self.relaxation = RELAXATION
+
+    def ease_in(self, passes: int) -> None:
+        """Take the short steps that suit so many passes after a start from zero codes."""
+        self.relaxation = min(_EASING * passes, RELAXATION)
 
     def _admit(self, residual: Residual) -> Certificate:
         model = self.model
-        return model.space.admit(model.bank, model.codes, self.block.thresholds, residual.weighted)
+        # What rests at a dual point may have just been admitted at the true residual.
+        keeps = residual is not model.residual
+        return model.space.admit(
+            model.bank, model.codes, self.block.thresholds, residual.weighted, keeps
+        )
 
     def _gap(self, dual: Residual, found: Certificate, ratio: float) -> float:
         """Divided by `ratio`, the residual `dual` is feasible for the dual problem."""
@@ -64,7 +76,7 @@ class WorkingSet:
         for _ in range(_REPAIR_ROUNDS):
             earlier = dual
             for _ in range(repairs):
-                start, earlier = fit.extrapolated(dual, earlier, momentum), dual
+                start, earlier = fit.moved(dual, momentum, dual, earlier), dual
                 swept = fit.to_sweep(start)
                 model.space.repair(model.bank, model.codes, self.block.thresholds, swept)
                 dual = fit.after_sweep(start, swept)
@@ -78,7 +90,9 @@ class WorkingSet:
         model = self.model
         start = model.extrapolated(weight, effort=0)
         swept = model.fit.to_sweep(start)
-        penalty = model.space.descend(model.bank, model.codes, self.block.thresholds, swept, weight)
+        penalty = model.space.descend(
+            model.bank, model.codes, self.block.thresholds, swept, weight, self.relaxation
+        )
         residual = model.fit.after_sweep(start, swept)
         if weight and residual.value + penalty > (1 + _ROUNDING) * model.objective:
             return False

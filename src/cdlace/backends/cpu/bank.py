@@ -1,5 +1,6 @@
 """The convolutional dictionary D as an operator between sparse codes and a canvas."""
 
+import math
 from functools import cached_property, partial
 
 import numpy as np
@@ -33,7 +34,9 @@ class FilterBank:
         self.width = whole_vectors(self.count)
         by_channel = self.filters.reshape(self.count, canvas.channels, -1)
         self._rows = np.ascontiguousarray(by_channel.swapaxes(1, 2)).reshape(self.count, -1, length)
-        self.atoms = aligned_empty(*self._rows.shape[:2], whole_vectors(length))
+        shape = (*self._rows.shape[:2], whole_vectors(length))
+        self.shiftable = aligned_empty(LANES + math.prod(shape))  # zeros, and then the atoms
+        self.shiftable[:LANES], self.atoms = 0, self.shiftable[LANES:].reshape(shape)
         self.extents = np.empty((self.count, 2), np.int64)
         packed = aligned_empty(self.count, -(-self._rows[0].size // atoms.PACK) * atoms.PACK)
         self.layouts = (self.atoms, self.extents, packed)

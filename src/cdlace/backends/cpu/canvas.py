@@ -85,8 +85,8 @@ class Canvas:
         return self._grids[signal][-1]
 
     def positions_of(self, places: Array) -> Array:
-        firsts = self.geometry.first_places()[:-1]
-        return places + (self.starts - firsts)[np.searchsorted(firsts, places, "right") - 1]
+        signal, within = self.geometry.locate(places)
+        return self.starts[signal] + within
 
     def places_of(self, positions: Array) -> Array:
         order, firsts = np.argsort(self.starts), self.geometry.first_places()[:-1]

@@ -59,11 +59,11 @@ def _plane_overlaps(bank: FilterBank, codes: CodeStore) -> Array:
     """A[Δ, k] for square filters. Any circular grid that holds a code grid gives a majorizer."""
     if not bank.canvas.is_plane:
         geometry, found = bank.canvas.geometry, codes.non_zeros()
-        widest, firsts = max(width for _, width in geometry.shapes), geometry.first_places()
+        widest = max(width for _, width in geometry.shapes)
         wide = Canvas(replace(geometry, shapes=tuple((n, widest) for n, _ in geometry.shapes)))
-        signal = np.searchsorted(firsts, found.place, "right") - 1
+        signal, within = geometry.locate(found.place)
         pitches = np.array(geometry.shapes)[signal, 1] + geometry.support[1] - 1
-        row, column = np.divmod(found.place - firsts[signal], pitches)
+        row, column = np.divmod(within, pitches)
         found = found._replace(place=wide.starts[signal] + row * wide.pitch() + column)
         bank, codes = FilterBank(bank.filters, wide), CodeStore(wide, found)
     counts = codes.runs.moments(bank.count)[0].astype(np.int64)

@@ -9,7 +9,7 @@ from cdlace.arrays import Array
 from cdlace.backends.cpu import majorizers
 from cdlace.backends.cpu.bank import FilterBank
 from cdlace.backends.cpu.canvas import Canvas
-from cdlace.backends.cpu.kernels import descent, groups, passes, separable, vectors
+from cdlace.backends.cpu.kernels import bands, descent, groups, passes, separable, vectors
 from cdlace.backends.cpu.kernels.ball import step_in_ball
 from cdlace.backends.cpu.kernels.entries import Proximal
 from cdlace.backends.cpu.lowpass import LowPass
@@ -22,8 +22,6 @@ from cdlace.problem.highpass import HighPass
 from cdlace.threads import parallel_map
 
 _TRANSPOSED = 2**16  # thresholds in one task
-# A full step lets the first of several alike atoms take what the others must later win back.
-_RELAXATION = 0.6
 
 
 class CpuSpace:
@@ -32,7 +30,9 @@ class CpuSpace:
     def __init__(self, geometry: Geometry, masks: Sequence[Array] | None) -> None:
         self.geometry, self.canvas = geometry, Canvas(geometry)
         self.mask = self.canvas.pack([1.0] * len(geometry.shapes) if masks is None else masks)
-        self._form = form_of(self.canvas.strips.offsets.shape[1], self.canvas.strips.length)
+        rows, length = self.canvas.strips.offsets.shape[1], self.canvas.strips.length
+        self._has_bands = len(geometry.support) == 2 and rows > 1  # they are of whole vectors
+        self._form = form_of(rows, whole_vectors(length) if self._has_bands else length)
 
     @cached_property
     def _window(self) -> descent.Window:
@@ -138,9 +138,14 @@ class CpuSpace:
         return StepSums(*norms), penalty
 
     def admit(
-        self, bank: FilterBank, codes: CodeStore, thresholds: Penalty, residual: Array
+        self,
+        bank: FilterBank,
+        codes: CodeStore,
+        thresholds: Penalty,
+        residual: Array,
+        keeps: bool = False,
     ) -> Certificate:
-        sums = codes.rewrite(passes.admission, bank, thresholds, residual, thresholds.group)
+        sums = codes.rewrite(passes.admission, bank, thresholds, residual, thresholds.group, keeps)
         return Certificate(*sums[:, :2].sum(0).tolist(), *sums[:, 2:4].max(0).tolist())
 
     def descend(
@@ -150,13 +155,14 @@ class CpuSpace:
         thresholds: Penalty,
         residual: Array,
         weight: float,
+        relaxation: float,
     ) -> float:
-        return self._sweeps(bank, codes, thresholds, residual, weight, False)
+        return self._sweeps(bank, codes, thresholds, residual, weight, relaxation, False)
 
     def repair(
         self, bank: FilterBank, codes: CodeStore, thresholds: Penalty, residual: Array
     ) -> None:
-        self._sweeps(bank, codes, thresholds, residual, 0.0, True)
+        self._sweeps(bank, codes, thresholds, residual, 0.0, 1.0, True)
 
     def _sweeps(
         self,
@@ -165,6 +171,7 @@ class CpuSpace:
         thresholds: Penalty,
         residual: Array,
         weight: float,
+        relaxation: float,
         is_repair: bool,
     ) -> float:
         """There and back, since momentum is stable only on a symmetric sweep."""
@@ -173,9 +180,11 @@ class CpuSpace:
             sweep, layout = groups.sweep, [bank.layouts, thresholds.group]
         elif bank.factors:
             sweep, layout = separable.sweep, [bank.factors]
+        elif self._has_bands and self._form:
+            sweep, layout = bands.sweep, [codes.schedule(), bank.shiftable, self._form]
         details = codes.details(bank, thresholds, self._window)
         problem = (self.canvas.strip_count, residual, self._window, codes.runs, details)
-        how = (weight, np.float32(1 if is_repair else _RELAXATION), thresholds.mirror)
+        how = (weight, np.float32(relaxation), thresholds.mirror)
         ways = (descent.Sweep(*how, backward, is_repair) for backward in (False, True))
         return sum(sweep(*problem, way, *layout) for way in ways)
 

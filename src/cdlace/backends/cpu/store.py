@@ -8,10 +8,11 @@ import numpy as np
 from cdlace.arrays import Array, Float
 from cdlace.backends.cpu.bank import FilterBank
 from cdlace.backends.cpu.canvas import Canvas
-from cdlace.backends.cpu.kernels import descent
+from cdlace.backends.cpu.kernels import bands, descent
 from cdlace.backends.cpu.kernels.merge import Scene
 from cdlace.backends.cpu.kernels.runs import Lists, Runs, untouched
 from cdlace.backends.cpu.kernels.screening import spend_slack
+from cdlace.backends.cpu.runtime.simd import whole_vectors
 from cdlace.backends.protocol import Moments, NonZeros
 from cdlace.problem.geometry import norms
 
@@ -44,6 +45,8 @@ class CodeStore:
         self._screened_for: Penalty | None = None
         self._details: descent.Details | None = None
         self._described: FilterBank | None = None
+        self._schedule: bands.Schedule | None = None
+        self._is_scheduled = False
         if start is None:
             self.runs = Runs.empty(canvas.strips.edges)
         else:
@@ -54,6 +57,7 @@ class CodeStore:
         order = np.argsort(position, kind="stable")
         lists = Lists(*(column[order] for column in (position, *columns)))
         self.runs, self._described = Runs.from_lists(self.canvas.strips.edges, lists), None
+        self._is_scheduled = False
 
     def accept(self) -> None:
         self.runs = self.runs.swapped()
@@ -109,6 +113,7 @@ class CodeStore:
             self.positions_correlated += int(done)
             strips, room = strips[strips >= 0], self.runs.value.shape[1] + 1
         self.screen, self._described = Screen(slack, residual, bank.filters), None
+        self._is_scheduled = False
         return sums
 
     def _slack(self, bank: FilterBank, thresholds: Penalty, residual: Array) -> Array:
@@ -137,3 +142,13 @@ class CodeStore:
             descent.describe(strips, self.runs, thresholds.table, window, filters, self._details)
             self._described = bank
         return self._details
+
+    def schedule(self) -> bands.Schedule:
+        """The order of a sweep by bands. It holds until the lists change."""
+        strips, (count, room) = self.canvas.strips, self.runs.value.shape
+        if self._schedule is None or self._schedule.code.shape != (count, room):
+            self._schedule = bands.Schedule.empty(strips, room)
+        if not self._is_scheduled:
+            bands.plan(count, strips, self.runs, whole_vectors(strips.length), self._schedule)
+            self._is_scheduled = True
+        return self._schedule

@@ -133,10 +133,11 @@ def add_seen_atom(
     """Add `amount` of filter k at position `at`, under the mask."""
     (atoms, extents, _), origin = bank, at * window.strips.channels
     if form is not None:
+        atom, patch = (atoms, k * atoms[0].size, None), (residual, origin, offsets)
         if window.is_cut_off[at]:
-            unrolled_add(form, offsets, origin, atoms, k, residual, amount, window.mask)
+            unrolled_add(form, atom, patch, amount, (window.mask, origin, offsets))
         else:
-            unrolled_add(form, offsets, origin, atoms, k, residual, amount, None)
+            unrolled_add(form, atom, patch, amount, None)
         return
     if not window.is_cut_off[at]:
         add_atom(residual, offsets, origin, amount, atoms, extents, k)
@@ -160,7 +161,7 @@ def _correlation(
     form: Form | None,
 ) -> float:
     if form is not None:
-        return unrolled_dot(form, offsets, origin, bank[0], k, residual)
+        return unrolled_dot(form, (bank[0], k * bank[0][0].size, None), (residual, origin, offsets))
     return atom_dot(residual, offsets, origin, bank[0], bank[1], k)
 
 

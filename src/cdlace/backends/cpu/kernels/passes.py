@@ -45,9 +45,10 @@ def proximal(
 
 @team_kernel
 def admission(
-    task: int, strips: Array, scene: Scene, codes: Runs, sums: Array, group: int | None
+    task: int, strips: Array, scene: Scene, codes: Runs, sums: Array, group: int | None, keeps: bool
 ) -> float:
     """Admit each position's worst violator, and apply `measure`."""
+    near = np.float32(-1 if keeps else _NEAR)
     strip, own_sums = strips[task], np.zeros(sums.shape[1])
     merge = start_merge(scene, strip, set_aside(codes, strip))
     while is_unfinished(merge):
@@ -60,5 +61,5 @@ def admission(
             measure(merge.entries, count, scene.mirror, own_sums)
         else:
             groups.measure(merge.entries, count, group, scene.mirror, own_sums)
-        append(merge.entries, count, np.float32(_NEAR), scene.mirror, codes, strip, scene.slack)
+        append(merge.entries, count, near, scene.mirror, codes, strip, scene.slack)
     return _finish(task, strips, merge, own_sums, sums)

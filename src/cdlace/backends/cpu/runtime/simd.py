@@ -59,6 +59,12 @@ def aligned_scratch(size: int) -> Array:
     return _aligned(np.zeros(size + LANES, np.float32))
 
 
+@routine
+def aligned_room(size: int) -> Array:
+    """`aligned_empty` for kernels."""
+    return _aligned(np.empty(size + LANES, np.float32))
+
+
 class _VectorType(types.Type):
     def __init__(self, lanes: int) -> None:
         self.lanes = lanes
