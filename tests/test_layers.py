@@ -9,7 +9,7 @@ from cdlace.study.jobs.digest import imported_names, imports, modules
 
 # A module may import from its own layer and from those before it.
 LAYERS = [
-    "arrays references threads",
+    "arrays references startup threads",
     "validation",
     "series",
     "io",

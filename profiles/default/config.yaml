@@ -2,3 +2,4 @@
 default-resources:
   mem_mb: 1000
   runtime: 60  # minutes
+scheduler: greedy  # the default solves an integer program whenever a job ends

@@ -11,7 +11,7 @@ rule train:
         settings=lambda w: plan.training(w.name),
     log:
         f"{LOGS}/train/{{name}}.log",
-    threads: 2
+    threads: jobs.TRAINING_THREADS
     priority: 2
     script:
         STEP

@@ -1,7 +1,9 @@
 """Hands a job to the function in cdlace.study that its rule names."""
 
+from cdlace.startup import collect_rarely
 from cdlace.study.jobs.runner import run_job
 
+collect_rarely()
 job = snakemake  # noqa: F821
 run_job(
     job.rule,

@@ -1,7 +1,5 @@
 """The `cdlace` command. Each subcommand imports its work late, so that `--help` is quick."""
 
-import atexit
-import gc
 import signal
 import sys
 from pathlib import Path
@@ -12,6 +10,7 @@ import typer
 from cdlace.cli.messages import describe, say
 from cdlace.denoisers.registry import DEFAULT_METHOD, METHODS
 from cdlace.restorers import registry as restorers
+from cdlace.startup import collect_rarely
 
 app = typer.Typer(
     help="Convolutional dictionary learning (CDL), its variant with adaptive contrast enhancement "
@@ -360,9 +359,7 @@ def reproduce(context: typer.Context) -> None:
 def main() -> None:
     # Unwinding on SIGTERM, as on Ctrl-C, removes any half-written file.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    # Imports make many objects that live to the end, and searching them would take 0.2 s.
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
+    collect_rarely()
     try:
         app()
     except (ValueError, OSError, MemoryError) as error:
