@@ -11,6 +11,7 @@ from cdlace.api.codes import SparseCodes, listed
 from cdlace.api.coding_problem import CodingProblem
 from cdlace.arrays import Array
 from cdlace.dictionary import Dictionary
+from cdlace.images.training import is_array
 from cdlace.io.storage import PathLike
 from cdlace.problem.geometry import Shape
 from cdlace.problem.highpass import HighPass
@@ -30,7 +31,7 @@ def _batch(given: Any, dictionary: Dictionary, channel_axis: int | None) -> list
     """The signals, if there are several."""
     ndim = len(dictionary.support) + (dictionary.multichannel or channel_axis is not None)
     is_nested = isinstance(given, list | tuple) and bool(given) and np.ndim(given[0]) < ndim
-    if is_nested or (signals.is_array(given) and np.ndim(given) != ndim + 1):
+    if is_nested or (is_array(given) and np.ndim(given) != ndim + 1):
         return None
     # Three or four last values are more likely colours than signals, whatever the filters' size.
     length = 1 if ndim > len(dictionary.support) else max(dictionary.support[-1], 5)

@@ -14,7 +14,7 @@ from cdlace.images.channels import plane_sigma
 from cdlace.images.colour import opponent_basis
 from cdlace.images.flat import flat_regions, is_drawn
 from cdlace.images.impulses import Impulses
-from cdlace.images.missing import filled
+from cdlace.images.missing import filled_layers
 
 _RESOLUTION = 1e-7  # of white: noise under float32's resolution is none
 _ROUNDING = 0.4  # of one count: noise that is no more than rounding's
@@ -84,11 +84,7 @@ class GroupDenoiser:
 
     def _filled(self, layers: Array, missing: Array) -> Array:
         """A copy on the unit scale, without holes."""
-        layers = self.scale.to_unit(np.where(missing, 0, layers))
-        if missing.any():
-            for c in range(layers.shape[2]):
-                layers[..., c] = filled(layers[..., c], missing[..., c])
-        return layers
+        return filled_layers(self.scale.to_unit(np.where(missing, 0, layers)), missing)
 
     def _mend(self, layers: Array) -> Array:
         """Remove the impulses in place, and return where they were."""

@@ -16,6 +16,7 @@ from cdlace.denoisers.unrolled.network import UnrolledDenoiser
 from cdlace.dictionary import Dictionary
 from cdlace.io.storage import PathLike, archive_kind
 from cdlace.problem import paper
+from cdlace.problem.geometry import norms
 from cdlace.references import resolve
 from cdlace.validation import check_choice, check_count, check_number
 
@@ -83,8 +84,8 @@ def unit_filters(dictionary: Dictionary) -> Array:
     """Thresholds in units of σ presume unit norm, which a bare array need not have."""
     if dictionary.model:
         return dictionary.filters
-    norms = np.linalg.norm(dictionary.filters, axis=(1, 2), keepdims=True)
-    return dictionary.filters / np.where(norms > 0, norms, 1)
+    sizes = norms(dictionary.filters)
+    return dictionary.filters / np.where(sizes > 0, sizes, 1)
 
 
 def load_trained(path: PathLike) -> Trained:

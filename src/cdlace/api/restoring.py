@@ -15,7 +15,7 @@ from cdlace.dictionary import Dictionary
 from cdlace.images import scale
 from cdlace.images.channels import sigma_between_holes
 from cdlace.images.colour import opponent_basis
-from cdlace.images.missing import filled, missing_pixels
+from cdlace.images.missing import filled_layers, missing_pixels
 from cdlace.io.formats.picture import stored
 from cdlace.problem.operators import blur_margins, blurring, sampling
 from cdlace.references import resolve
@@ -161,9 +161,7 @@ class GroupRestorer:
         elif self.psf is None or missing.mean() > 0.1 or min(sample.shape[:2]) < THIN:
             level = self.scale.white * sigma_between_holes(layers, missing) or rough
         else:  # a camera's noise is correlated, and the finest band would miss it
-            planes = np.dstack(
-                list(map(filled, layers.transpose(2, 0, 1), missing.transpose(2, 0, 1)))
-            )
+            planes = filled_layers(layers, missing)
             blind = BlindDenoiser(shipped_network(len(self.basis)), planes @ self.basis.T)
             level = max(self.scale.white * blind.noise.sigma, rough)
         self.noise, self.denoises = Noise(level), sigma is not None and level > 0

@@ -8,7 +8,7 @@ import numpy as np
 from cdlace.arrays import Array
 from cdlace.images.contrast import Preprocessed, preprocessed
 from cdlace.images.missing import filled
-from cdlace.images.training import as_float
+from cdlace.images.training import as_float, is_array
 from cdlace.validation import check_values
 
 
@@ -83,12 +83,6 @@ def observed(signal: Array, mask: Any, channel_axis: int | None, name: str) -> O
     else:
         found = Observed(values, None)
     return found if channel_axis is None else found.with_axis_moved(channel_axis, 0)
-
-
-def is_array(given: Any) -> bool:
-    """Whether this is an array, or a list of numbers, and so no collection of arrays."""
-    is_numbers = isinstance(given, list | tuple) and bool(given) and np.isscalar(given[0])
-    return is_numbers or hasattr(given, "__array__") or hasattr(given, "__array_interface__")
 
 
 def each_signal(given: Array | Iterable[Array], ndim: int, length: int) -> Iterator[Array]:

@@ -15,7 +15,7 @@ from cdlace.denoisers.noise import Noise, pooled
 from cdlace.images import scale
 from cdlace.images.channels import Group, channel_groups, plane_sigma
 from cdlace.images.flat import is_mask
-from cdlace.images.missing import filled, missing_pixels
+from cdlace.images.missing import filled_layers, missing_pixels
 from cdlace.images.tiles import tiles
 from cdlace.series import Index, Series
 from cdlace.validation import check_number, check_values
@@ -126,12 +126,12 @@ class Stream:
         sigma = _compact(series.frames(self._sigma.read(index))[frame]) if self._sigma else None
         known = np.where(missing, 0, sample).astype(float)
         unit = scale.power_of_two(known)
-        planes = [filled(known[..., c] / unit, missing[..., c]) for c in range(sample.shape[2])]
-        rough = unit * np.array([plane_sigma(plane) for plane in planes])
+        layers = filled_layers(known / unit, missing)
+        rough = unit * np.array([plane_sigma(plane) for plane in np.moveaxis(layers, 2, 0)])
         levels = rough if sigma is None or not sigma.any() else (rough > 0) * sigma.mean((0, 1))
-        groups = channel_groups(np.dstack(planes), levels, series.is_colour, series.alpha)
+        groups = channel_groups(layers, levels, series.is_colour, series.alpha)
         may_be_alpha = series.is_colour is None and len(rough) in (2, 4)
-        if may_be_alpha and is_mask(planes[-1], rough[-1] / unit):
+        if may_be_alpha and is_mask(layers[..., -1], rough[-1] / unit):
             groups.pop()
         prepared = []
         for group in groups:

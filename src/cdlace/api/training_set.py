@@ -15,7 +15,7 @@ from cdlace.api.signal_files import Files, Reader
 from cdlace.api.signals import Observed
 from cdlace.arrays import Array
 from cdlace.images.scale import power_of_two
-from cdlace.images.training import grey_image, split_images
+from cdlace.images.training import grey_image, is_array, split_images
 from cdlace.io.folders import image_files
 from cdlace.solvers.fit import DataFit
 from cdlace.solvers.general_fit import data_fit
@@ -49,7 +49,7 @@ class TrainingSet:
             given = Files(image_files(Path(given)), reader)
         if isinstance(given, Files):
             self.channel_axis = -1
-        elif signals.is_array(given):
+        elif is_array(given):
             given = self._items(np.asanyarray(given))
         if masks is not None and isinstance(given, Sequence):
             masks = signals.for_each(masks, given, "masks")

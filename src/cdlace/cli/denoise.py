@@ -1,15 +1,15 @@
 """`cdlace denoise`, `cdlace deblur` and `cdlace inpaint`: from picture files to picture files."""
 
 import os
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
 
 from cdlace.api.stream import Request, Stream
 from cdlace.arrays import Array
-from cdlace.cli.files import Inputs, check_output
+from cdlace.cli.files import Inputs, Outputs
 from cdlace.cli.messages import printable, progress_bar, say
 from cdlace.denoisers.noise import Noise, pooled
 from cdlace.io.folders import FORMATS, suffix_of
@@ -46,7 +46,10 @@ class Batch:
     axes: str | None
     channel_axis: int | None
     overwrite: bool
-    _claimed: set[Path] = field(default_factory=set)
+
+    @cached_property
+    def _outputs(self) -> Outputs:
+        return Outputs(self.overwrite)
 
     def run(self, paths: list[Path]) -> int:
         """Denoise every image among `paths`, and return the exit status."""
@@ -68,12 +71,6 @@ class Batch:
                 self._denoise(path, locate(output, path.name), reference, compare)
         return inputs.status
 
-    def _claim(self, path: Path, inputs: list[Path]) -> None:
-        if path.resolve() in self._claimed:
-            raise ValueError(f"{path} would be written twice in this run")
-        check_output(path, self.overwrite, inputs)
-        self._claimed.add(path.resolve())
-
     def _images(self, path: Path) -> list[Array]:
         return read_images(path, self.axes, self.channel_axis)
 
@@ -90,9 +87,9 @@ class Batch:
         self, path: Path, output: Path, reference: Path | None, compare: Path | None
     ) -> None:
         references = [reference] if reference else []
-        self._claim(output, references)
+        self._outputs.claim(output, references)
         if compare:
-            self._claim(compare, [path, *references])
+            self._outputs.claim(compare, [path, *references])
         noisy = self._images(path) if reference or compare else []
         clean = self._reference(reference, noisy) if reference else None
         line = f"{path} -> {output}: {self.request.choice.name}, {self._write(path, output)}"

@@ -6,7 +6,7 @@ from typing import Any
 from cdlace import shipped
 from cdlace.api.encode import encode
 from cdlace.api.signal_files import Reader
-from cdlace.cli.files import Inputs, check_output
+from cdlace.cli.files import Inputs, Outputs
 from cdlace.cli.messages import printable, progress_bar
 from cdlace.images.training import grey_image
 from cdlace.io.folders import FORMATS, suffix_of
@@ -30,21 +30,18 @@ def encode_files(
         raise ValueError(
             f"the codes of one file go in an .npz, and of several in a folder, not {output}"
         )
-    inputs, written = Inputs(paths), set[Path]()
+    inputs, outputs = Inputs(paths), Outputs(overwrite)
     for path in inputs.files:
         with inputs.handling(path), progress_bar():
             signals = read(path)
             for number, signal in enumerate(signals, 1):
                 target = output if is_file else output / f"{path.name}.npz"
                 target = target.with_suffix(f".{number}.npz") if len(signals) > 1 else target
-                if target in written:
-                    raise ValueError(f"{target} would be written twice in this run")
-                check_output(target, overwrite, [Path(dictionary)])
+                outputs.claim(target, [Path(dictionary)])
                 if not channels and len(filters.support) == 2:
                     signal = signal[..., 0] if signal.shape[2] == 1 else grey_image(signal, -1)
                 codes = encode(signal, filters, channel_axis=channels and -1, **options)
                 codes.save(target)
-                written.add(target)
                 found = f"{codes.nnz:,} codes at alpha {codes.alpha:.4g}"
                 print(printable(f"{path} -> {target}: {found}, objective {codes.objective:.6g}"))
     return inputs.status

@@ -63,3 +63,16 @@ def check_output(path: Path, overwrite: bool, inputs: Iterable[Path] = ()) -> No
     home = next(folder for folder in path.absolute().parents if folder.exists())
     if not (home.is_dir() and os.access(home, os.W_OK)):
         raise ValueError(f"{path} can't be written, since {home} is not a writable folder")
+
+
+class Outputs:
+    """The files that one run writes. None may be written twice."""
+
+    def __init__(self, overwrite: bool) -> None:
+        self.overwrite, self._claimed = overwrite, set[Path]()
+
+    def claim(self, path: Path, inputs: Iterable[Path]) -> None:
+        if path.resolve() in self._claimed:
+            raise ValueError(f"{path} would be written twice in this run")
+        check_output(path, self.overwrite, inputs)
+        self._claimed.add(path.resolve())

@@ -38,9 +38,10 @@ def _is_salted(plane: Array, value: float, span: float) -> bool:
     if len(found) < 4:
         return False
     density = len(found) * (1 + int(share * plane.size) // 20_000) / plane.size
-    near = outliers((plane != value) & (abs(plane - value) < span / 8))
     joined = np.mean(found[:, _DISTANCE == 1] == value)
-    return density > _LEAST_SALT and len(found) > 2 * len(near) and joined < 2 * density + 0.08
+    if density <= _LEAST_SALT or joined >= 2 * density + 0.08:
+        return False
+    return len(found) > 2 * len(outliers((plane != value) & (abs(plane - value) < span / 8)))
 
 
 class Impulses(NamedTuple):

@@ -29,3 +29,10 @@ def filled(plane: Array, missing: Array) -> Array:
     mirrored = (2 * nearest - np.indices(plane.shape)).T.clip(0, np.array(plane.shape) - 1).T
     values = np.where(missing[*mirrored], plane[*nearest], plane[*mirrored])
     return np.where(depth > _MIRRORED, np.median(plane[~missing]), values)
+
+
+def filled_layers(layers: Array, missing: Array) -> Array:
+    """Each channel of (rows, columns, channels), `filled`."""
+    if not missing.any():
+        return layers
+    return np.dstack([filled(layers[..., c], missing[..., c]) for c in range(layers.shape[2])])

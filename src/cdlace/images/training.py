@@ -1,6 +1,7 @@
 """From what users pass as training images to floating-point ones."""
 
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 from skimage.util import img_as_float
@@ -55,9 +56,15 @@ def _layers(image: Array, channel_axis: int | None, name: str) -> Array:
     return layers[..., : 3 if layers.shape[2] > 2 else 1]
 
 
+def is_array(given: Any) -> bool:
+    """Whether this is an array, or a list of numbers, and so no collection of arrays."""
+    is_numbers = isinstance(given, list | tuple) and bool(given) and np.isscalar(given[0])
+    return is_numbers or hasattr(given, "__array__") or hasattr(given, "__array_interface__")
+
+
 def each_image(images: Array | Iterable[Array], channel_axis: int | None) -> Iterator[Array]:
     """A list of images, a stack or one image, as (rows, columns, 1 or 3)."""
-    if hasattr(images, "__array__") or hasattr(images, "__array_interface__"):
+    if is_array(images):
         images = split_images(np.asanyarray(images), channel_axis)
     for index, image in enumerate(map(np.asanyarray, images)):
         yield _layers(image, channel_axis, f"image {index}")

@@ -83,7 +83,8 @@ def opened(path: Path, **_: Any) -> Iterator[Picture]:
 
 
 def _kind(path: Path) -> str:
-    return Image.registered_extensions()[path.suffix.lower()]
+    suffix = path.suffix.lower()  # the full list imports every one of Pillow's formats
+    return Image.EXTENSION.get(suffix) or Image.registered_extensions()[suffix]
 
 
 def unheld(path: Path, picture: Picture, dtype: np.dtype[Any]) -> str | None:
