@@ -114,8 +114,7 @@ unrolled:
   images: ["public:bsd400"]
   validation: ["public:bsd32"]
   # Each stage goes on from the one before. white_share of its examples have white noise,
-  # texture_share are textures that look like noise, and the rest have the other kinds. `steps`
-  # deepens the network first, to so many at each level.
+  # texture_share are textures that look like noise, and the rest have the other kinds.
   recipes:
     grey:
       - {iterations: 36000, white_share: 0.55}
@@ -123,7 +122,7 @@ unrolled:
     colour:
       - {iterations: 26000, white_share: 0.45}
       - {iterations: 18000, white_share: 0.58, texture_share: 0.05, learning_rate: 0.0008, seed: 1}
-      - {iterations: 20000, white_share: 0.66, texture_share: 0.04, learning_rate: 0.0007, seed: 2, steps: [4, 8, 25]}
+      - {iterations: 14000, white_share: 0.64, texture_share: 0.05, learning_rate: 0.0008, seed: 2}
   ablation: {iterations: 400, white_share: 0.45}
   sets: {bsd68: ["public:bsd68"], set12: ["public:set12"], cbsd68: ["public:cbsd68"]}
   sigma: [15, 25, 50]

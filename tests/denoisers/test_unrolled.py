@@ -13,7 +13,7 @@ from support import ROOT, as_uint8, camera, noisy
 
 import cdlace
 from cdlace.api.method import shipped_network
-from cdlace.denoisers.unrolled import differentiable, training
+from cdlace.denoisers.unrolled import differentiable, soap, training
 from cdlace.denoisers.unrolled.architecture import Architecture
 from cdlace.denoisers.unrolled.estimator import describe
 from cdlace.denoisers.unrolled.network import from_checkpoint_1
@@ -128,3 +128,12 @@ def test_the_command_fine_tunes_the_shipped_weights(tmp_path):
     assert "validation loss" in subprocess.check_output(command, cwd=tmp_path, text=True)
     tuned = cdlace.denoise(noisy(camera()), 0.1, dictionary=tmp_path / "mine.npz")
     assert psnr(camera(), tuned) > psnr(camera(), noisy(camera())) + 7
+
+
+def test_soap_takes_a_bounded_step_after_its_basis_changes():
+    gradient = torch.zeros(1, 4, 4)
+    gradient[0, 0, 0] = 1
+    state = soap.initial_state(gradient)
+    soap.direction(gradient, state, 0)
+    state["left"][0, 1, 1] = state["right"][0, 1, 1] = 100  # another direction now leads
+    assert soap.direction(1e-6 * gradient, state, 1).norm() < 10

@@ -1,6 +1,6 @@
 """The trained weights, their file, and denoising with them on the back end's kernels."""
 
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -70,16 +70,6 @@ class UnrolledDenoiser:
         """The last step's synthesis filters, as (K, rows, columns, channels)."""
         size = self.architecture.size
         return self.weights["synthesis"][-1].T.reshape(-1, size, size, self.architecture.channels)
-
-    def deepened(self, steps: tuple[int, ...]) -> "UnrolledDenoiser":
-        """A start for further training, with so many steps at each level: inner ones repeat."""
-        shape, chosen = replace(self.architecture, steps=steps), list[int]()
-        for part, count in zip(level_slices(self.architecture), steps, strict=True):
-            own = range(part.start, part.stop)
-            repeats = np.linspace(own[0], own[-1], count - len(own) + 2)[1:-1].round().astype(int)
-            chosen += sorted([*own, *repeats])
-        weights = {name: self.weights[name][chosen] for name in shape.step_shapes()}
-        return UnrolledDenoiser(shape, self.weights | weights)
 
     @cached_property
     def _runs(self) -> list[Run]:

@@ -5,6 +5,7 @@ from torch import Tensor
 
 _MEAN_RATE, _SQUARE_RATE = 0.08, 0.02
 _REFRESH = 50  # steps between eigendecompositions
+_LARGEST = 2.0  # of a step in any direction. Adam's own are rarely above 1.
 
 
 def initial_state(weights: Tensor) -> dict[str, Tensor]:
@@ -36,4 +37,6 @@ def direction(gradient: Tensor, state: dict[str, Tensor], step: int) -> Tensor:
         1 - (1 - _SQUARE_RATE) ** (step + 1)
     )
     scaled = mean / (square.sqrt() + 1e-12)
+    # In a fresh basis the squares belong to other directions, and may be nearly zero.
+    scaled.clamp_(-_LARGEST, _LARGEST)
     return left @ scaled @ right.mT if rotated else scaled

@@ -48,10 +48,7 @@ def train(
     saved = [checkpoint.with_suffix(f".{number}.npz") for number in range(len(stages))]
     for stage, path in zip(stages, saved, strict=True):
         log.info("a stage of %d iterations", stage["iterations"])
-        recipe = dict(stage)
-        if steps := recipe.pop("steps"):
-            trained = trained.deepened(steps)
-        trained = train_unrolled(data[0], data[1], trained, Recipe(**recipe), device, path, report)
+        trained = train_unrolled(data[0], data[1], trained, Recipe(**stage), device, path, report)
     record = trained.training | {"stages": stages, "hardware": provenance.environment()["hardware"]}
     replace(trained, training=record).save(weights)
     for path in saved:

@@ -152,17 +152,13 @@ class Recipe(Section):
     seed: Annotated[int, Field(ge=0)] = 0
 
 
-class Stage(Recipe):
-    steps: list[Count] | None = None
-
-
 class Unrolled(Section):
     images: Sources
     validation: Sources
     device: str
     recipes: dict[
         Literal["grey", "colour"],
-        Annotated[list[Stage], BeforeValidator(_listed), Field(min_length=1)],
+        Annotated[list[Recipe], BeforeValidator(_listed), Field(min_length=1)],
     ]
     ablation: Recipe
     sets: dict[Name, Sources | None]
