@@ -122,7 +122,6 @@ unrolled:
     colour:
       - {iterations: 26000, white_share: 0.45}
       - {iterations: 18000, white_share: 0.58, texture_share: 0.05, learning_rate: 0.0008, seed: 1}
-      - {iterations: 14000, white_share: 0.64, texture_share: 0.05, learning_rate: 0.0008, seed: 2}
   ablation: {iterations: 400, white_share: 0.45}
   sets: {bsd68: ["public:bsd68"], set12: ["public:set12"], cbsd68: ["public:cbsd68"]}
   sigma: [15, 25, 50]
