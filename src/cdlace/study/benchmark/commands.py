@@ -27,6 +27,7 @@ from cdlace.study.jobs import provenance
 from cdlace.study.tables.formats import write_table
 from cdlace.threads import use_threads
 
+_RUNS, _BRIEF = 5, 3.0  # a command that takes under so many seconds is run so many times
 # Runs the command in a child of a fresh, small process, because a child's peak counts its parent's.
 _MEASURE = (
     "import resource, subprocess, sys, time; from cdlace.study.jobs.runner import peak_megabytes; "
@@ -58,8 +59,14 @@ def _commands(folder: str, threads: int) -> Iterator[dict[str, Any]]:
 
     def run(work: str, *arguments: str) -> dict[str, Any]:
         command = [sys.executable, "-c", _MEASURE, sys.executable, "-m", "cdlace", *arguments]
-        done = subprocess.run(command, env=variables, cwd=folder, capture_output=True, check=True)
-        seconds, megabytes = map(float, done.stdout.split()[-2:])
+        runs = list[list[float]]()
+        # A cold cache is cold only once.
+        while not runs or ("cold" not in work and len(runs) < _RUNS and runs[0][0] < _BRIEF):
+            output = subprocess.check_output(
+                command, env=variables, cwd=folder, stderr=subprocess.DEVNULL
+            )
+            runs.append(list(map(float, output.split()[-2:])))
+        seconds, megabytes = np.median(runs, axis=0)
         return {"work": work, "seconds": seconds, "peak_mb": round(megabytes)}
 
     yield run("cdlace --help", "--help")

@@ -18,7 +18,7 @@ _ITERATIONS = {"fast": 40, "fbpgm": 300}
 # The kernels of each stage, by the start of their names. The first match counts.
 _STAGES = {
     "dense_pass": ("passes.", "screening.", "separable.correlate"),
-    "descent": ("descent.", "separable.sweep"),
+    "descent": ("descent.", "bands.", "separable.sweep"),
     "synthesis": ("atoms.scatter",),
     "filter_gradient": ("atoms.gather",),
     "lemma_3_2": ("overlaps.filter_overlaps",),
