@@ -5,7 +5,7 @@ from unittest import mock
 import dense
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from support import (
@@ -156,6 +156,7 @@ def test_lemma_31_dominates_the_hessian_for_images_of_mixed_sizes(support):
     filter_shape=st.sampled_from([(3, 3), (3, 3, 3), (2, 16), (2, 19)]),
     is_masked=st.booleans(),
 )
+@example(shapes=[(9, 1000), (5, 3)], filter_shape=(3, 3), is_masked=True)  # several stretches
 def test_a_sweep_by_bands_keeps_the_residual_of_its_codes(shapes, filter_shape, is_masked):
     random, channels = np.random.default_rng(0), filter_shape[:-2]
     images = [random.standard_normal(channels + shape) for shape in shapes]

@@ -210,7 +210,7 @@ class CodingProblem:
         violation, passes = tol * alpha * self.is_weighted, 0
         if not self.is_weighted and self._may_meet_rounding(alpha, tol):
             violation = _ROUNDING * self.alpha_max()
-            if solver == "fast" and not model.moments().usage.any():
+            if solver == "fast" and not model.has_codes():
                 passes = approach(block, self.alpha_max(), alpha, max_iter // 2, report)
         state, converged = solve_codes(
             block(alpha), tol, violation / unit / scale, max_iter - passes, solver, report

@@ -87,13 +87,13 @@ class DataFit:
     def moved(self, base: Residual, weight: float, plus: Residual, minus: Residual) -> Residual:
         """base + weight·(plus − minus) in fresh arrays, and without its value."""
 
-        def part(start: Signal, *ends: Signal) -> Signal:
+        def part(name: str) -> Signal:
+            start, *ends = (getattr(residual, name) for residual in (base, plus, minus))
             return None if start is None else self.space.add_difference(start, weight, *ends)
 
-        error, *others = zip(base, plus, minus, strict=True)
-        moved = part(*error)
-        weighted = moved if base.weighted is base.error else part(*others[0])
-        return Residual(moved, weighted, math.nan, *(part(*parts) for parts in others[2:]))
+        error = part("error")
+        weighted = error if base.weighted is base.error else part("weighted")
+        return Residual(error, weighted, math.nan, part("lowpass"), part("rough"))
 
     def to_sweep(self, start: Residual) -> Signal:
         """`start.weighted`, for a sweep to overwrite."""

@@ -93,3 +93,6 @@ class Model:
 
     def moments(self) -> Moments:
         return self.codes.moments(len(self.bank.filters))
+
+    def has_codes(self) -> bool:
+        return bool(self.moments().usage.any())

@@ -60,7 +60,7 @@ def solve_codes(
 
     working_set, model, passes = WorkingSet(block), block.model, 0
     descent, fbpgm = MonotoneDescent([working_set]), FBPGM([block], model.objective, 0.0)
-    earlier, wait, is_cold = math.inf, 0.0, not model.moments().usage.any()
+    earlier, wait, is_cold = math.inf, 0.0, solver == "fast" and not model.has_codes()
     while True:
         state, wait = working_set.grow(exactly=solver != "fast"), wait - 1
         is_near = earlier - state.objective < _SETTLING * tolerance**2 * state.objective

@@ -40,10 +40,8 @@ class WorkingSet:
         """Take the short steps that suit so many passes after a start from zero codes."""
         self.relaxation = min(_EASING * passes, RELAXATION)
 
-    def _admit(self, residual: Residual) -> Certificate:
+    def _admit(self, residual: Residual, keeps: bool = False) -> Certificate:
         model = self.model
-        # What rests at a dual point may have just been admitted at the true residual.
-        keeps = residual is not model.residual
         return model.space.admit(
             model.bank, model.codes, self.block.thresholds, residual.weighted, keeps
         )
@@ -80,7 +78,8 @@ class WorkingSet:
                 swept = fit.to_sweep(start)
                 model.space.repair(model.bank, model.codes, self.block.thresholds, swept)
                 dual = fit.after_sweep(start, swept)
-            found = self._admit(dual := fit.settled(dual))
+            # What rests at a dual point may have just been admitted at the true residual.
+            found = self._admit(dual := fit.settled(dual), keeps=True)
             gap = min(gap, self._gap(dual, found, found.ratio))
             if gap <= wanted or self._gap(dual, found, 1.0) > wanted:
                 break
